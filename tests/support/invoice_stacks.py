@@ -17,3 +17,19 @@ def invoices(*pages):
         canvas.showPage()
     canvas.save()
     return pdf.getvalue()
+
+
+def papers(*pages):
+    """Each page is a title, an AWB and an invoice number, of which the last two may be None. All have one shipper."""
+    canvas = Canvas(pdf := BytesIO(), invariant=True)
+    parties = "Shipper", "Kestrel Pumps GmbH", "Am Hafen 12", "", "Consignee", "Harbour Supply Inc", "220 Front Street"
+    for title, number, invoice in pages:
+        canvas.setFont("Helvetica-Bold", 18)
+        canvas.drawString(50, 780, title)
+        canvas.setFont("Helvetica", 10)
+        heading = filter(None, (number and f"Air Waybill No: {number}", invoice and f"Invoice No: {invoice}"))
+        for at, line in enumerate([*heading, "", *parties]):
+            canvas.drawString(50, 740 - 13 * at, line)
+        canvas.showPage()
+    canvas.save()
+    return pdf.getvalue()

@@ -5,13 +5,15 @@ from awbflow.decisions import manual_review
 from awbflow.domain.decisions import Filing
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.replays import State
+from awbflow.lists import store as lists
 from awbflow.sites.policies import THE_BEGINNING
 from devstack.samples import awb
 from tests.support.basics import eventually, publish, result, rows
 from tests.support.commands import command
 from tests.support.console import YYZ, visitor, words
 from tests.support.erasure import age, erase
-from tests.support.invoice_stacks import invoices
+from tests.support.invoice_stacks import invoices, papers
+from tests.support.list_files import read_list
 from tests.support.product import names
 from tests.support.station import LISTED
 
@@ -87,3 +89,16 @@ def test_a_stack_that_has_lost_pages_to_an_erasure_is_passed_over(small_station)
     with station.lane():
         for mode in "original", "what-if", "corrected":
             assert station.found(station.replay(mode)) == {"stack.pdf": "skipped: some of its pages have been erased"}
+
+
+def test_a_page_is_replayed_by_the_references_of_the_list_that_filed_it(small_station, tmp_path):
+    station = small_station
+    (path := tmp_path / "list.csv").write_text(f"AWB,Shipper,Invoice\n{A},Kestrel Pumps GmbH,KP-20417\n")
+    station.do(lists.replace, "yyz", read_list(path))
+    with station.live():
+        station.take("stack.pdf", papers(("INVOICE", None, "KP-20417"), ("INVOICE", UNLISTED, "KP-31555")))
+        station.list({A, UNLISTED})
+        eventually(lambda: fates(station, "stack.pdf") == ({A: [1], UNLISTED: [2]}, []))
+    with station.lane():
+        for mode in "original", "what-if", "corrected":
+            assert station.found(station.replay(mode)) == {"stack.pdf": "same"}

@@ -19,7 +19,7 @@ from awbflow_match import observations, stored_facts, stored_relatives
 from awbflow_match.decide.decision_pins import listing_pinned, terms_pinned
 from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
-from awbflow_match.replay import history, standing_pages
+from awbflow_match.replay import earlier_steps, history, standing_pages
 from awbflow_match.rules.policy_gate import judge
 from awbflow_match.rules.recommend import ReadMore
 from awbflow_match.thresholds import LOGIC
@@ -64,19 +64,22 @@ def _rebuild(ports: Ports, submission: Submission, earlier: list[Decision], deci
         if submission.original:
             return replace(found, result=Result.ERROR, note="What was read of its pages is missing from the store.")
         return replace(found, result=Result.SKIPPED, note="what was read of its pages has expired with the original")
-    is_correction = decision.approved_by is not None and origin.facts
-    if is_correction:
-        listing = listing.with_number(*standing_pages.filed_earlier(earlier, submission.pages))
     outcome = judge(evidence, listing, terms)
     if isinstance(outcome, ReadMore):
         return replace(found, result=Result.DIFFERS, note="this release would read further before deciding")
-    if is_correction:
+    if decision.approved_by is not None and origin.facts:
+        outcome = earlier_steps.added_to(outcome, ports, submission, earlier, evidence, terms)
         outcome = standing_pages.replayed(earlier, outcome, submission.pages)
     elif earlier and origin.facts and decision.why is None:  # a reopening says why, and goes back behind what stood
         standing = dispositions.documents_of(earlier[-1].outcome, submission.pages)
         outcome = dispositions.merged(standing, outcome, submission.pages)
     is_same = outcome == decision.outcome if origin.facts else has_same_effect(outcome, decision.outcome)
-    return found if is_same else replace(found, result=Result.DIFFERS, after=outcome)
+    if is_same:
+        return found
+    with ports.database.reading() as db:
+        if submission.root_id and tombstones.is_erased(db, submission.site, submission.root_id):
+            return replace(found, result=Result.SKIPPED, note=history.RELATIVE_ERASED)  # or some of its pages
+    return replace(found, result=Result.DIFFERS, after=outcome)
 
 
 def _compare_with_copy(db: Connection, copy: Submission, earlier: list[Decision], decision: Decision) -> Finding:

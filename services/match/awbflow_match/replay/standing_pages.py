@@ -23,16 +23,27 @@ def replayed(made: Sequence[Decision], fresh: Recommendation, page_count: int | 
     return _with_printed_blanks(standing, fresh)
 
 
-def filed_earlier(made: Sequence[Decision], page_count: int | None) -> set[str]:
-    """The numbers that an earlier step filed under. They were listed then, though the last step's list may not."""
-    filed = (one for one in _earlier(made, page_count) if one.disposition is Disposition.FILED)
-    return {one.awb for one in filed if one.awb and not _is_not_by_reading(one)}
+def filed_earlier(made: Sequence[Decision], page_count: int | None) -> dict[int, int]:
+    """The pages that an earlier step filed by reading, each with that step's place in `made`."""
+    filed = [one for one in _earlier(made, page_count) if one.disposition is Disposition.FILED]
+    wanted = dispositions.fates(one for one in filed if not _is_not_by_reading(one))
+    found: dict[int, int] = {}
+    for at, decision in enumerate(_uncorrected(made)[:-1]):
+        then = dispositions.fates(decision.outcome.documents)
+        found = {page: found.get(page, at) for page, fate in wanted.items() if fate <= then.get(page, set())}
+    return found
+
+
+def _uncorrected(made: Sequence[Decision]) -> Sequence[Decision]:
+    """Without the corrections at their end, since a correction goes on from what it corrected."""
+    while len(made) > 1 and made[-1].approved_by:
+        made = made[:-1]
+    return made
 
 
 def _earlier(made: Sequence[Decision], page_count: int | None) -> Documents:
-    """The documents of the case that the last decision went on from. A correction goes on from what it corrected."""
-    while len(made) > 1 and made[-1].approved_by:
-        made = made[:-1]
+    """The documents of the case that the last decision went on from."""
+    made = _uncorrected(made)
     if len(made) < 2 or made[-2].outcome.status is not Status.NEEDS_REVIEW:
         return ()
     return dispositions.documents_of(made[-2].outcome, page_count)

@@ -32,7 +32,7 @@ from awbflow_match.evidence import Evidence
 from awbflow_match.extract.stage import evidence_from, set_id_of
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.observations import Origin
-from awbflow_match.replay import history, standing_pages
+from awbflow_match.replay import earlier_steps, history, standing_pages
 from awbflow_match.replay.corrections import Correction
 from awbflow_match.replay.rebuild import evidence_pinned
 from awbflow_match.rounds import next_step
@@ -66,11 +66,10 @@ def redecide(
     archive = unlisted.answer_for_replay(pins.archive, before.outcome)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
     relatives, until_then = _relatives_for(ports, submission, pins), made[: before.version]
-    filed_earlier = standing_pages.filed_earlier(until_then, submission.pages)
 
     def listing_of(judged: Evidence) -> ListSnapshot:
         with ports.database.reading() as db:
-            return listing_pinned(db, replay.site, pins, judged).with_number(*filed_earlier)
+            return listing_pinned(db, replay.site, pins, judged)
 
     def relatives_at(_: Round) -> dict[str, Evidence]:
         return stored_relatives.load(ports, relatives, version.policy.numbers)
@@ -83,6 +82,7 @@ def redecide(
     if isinstance(after, ReadMore):
         return request_for(submission.id, origin, after)
 
+    after = earlier_steps.added_to(after, ports, submission, until_then, evidence, terms)
     after = standing_pages.replayed(until_then, after, submission.pages)
     if (finding := _compared(before, after, made[-1])).result is not Result.DIFFERS:
         return Redecided(finding)
