@@ -4,9 +4,18 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection, Text, func, select, union
+from sqlalchemy import Connection, Text, cast, func, select, union
 
-from awbflow.db.tables import batches, derivatives, filings, observation_sets, observations, submissions
+from awbflow.db.tables import (
+    batches,
+    cases,
+    decisions,
+    derivatives,
+    filings,
+    observation_sets,
+    observations,
+    submissions,
+)
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.outcomes import HELD, Status
@@ -21,11 +30,13 @@ from awbflow.submissions.families import Relative
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
 FILED_ELSEWHERE, REJECTED, OTHER_PAGES = "filed_elsewhere", "rejected_with_others", "has_other_pages"
+PROPOSED = "proposed_for_it"
 WORDS = {
     OTHER_PAGES: "keeps its other pages under the same page numbers, and its name, sender and notes",
     SAME_BYTES: "has the same bytes, and keeps their derivatives",
     REPEAT: "has pages that were held as its repeats, and will go to review",
     MENTION: "shows the number, but waits in review",
+    PROPOSED: "has open pages that are proposed for it: file them under it and erase it again, to take them too",
     FILED_ELSEWHERE: "shows the number or was once filed under it, but belongs to another shipment",
     REJECTED: "shows the number and was rejected, but shows another shipment's too",
     SIBLING: "came in the same container, and keeps its sender and its mail's subject",
@@ -105,6 +116,8 @@ def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, 
         staying = [one for one in showing if one not in ids and one not in found.repeats]
         for one, shown in zip(staying, unaided.masked(db, staying), strict=True):
             remaining[shown] = {Status.MATCHED: FILED_ELSEWHERE, Status.REJECTED: REJECTED}.get(showing[one], MENTION)
+        whole = {*found.ids, *found.repeats}
+        remaining |= {one: PROPOSED for one in _proposed_for(db, site, subject.name) if one not in whole}
     blocking = {hold.id: hold for one in touched if (hold := cover.of(one.root))}
     blocking |= {hold.id: hold for hold in hold_store.active(db, site) if is_shipment and hold.subject == subject}
     stranded = [one.id for one in family if _is_stranded(one, found.ids)]
@@ -158,6 +171,14 @@ def _mentions(db: Connection, site: str, awb: str) -> dict[str, Status]:
     )
     found = db.execute(select(_FILE.id, _FILE.site, _FILE.status).where(_FILE.id.in_(ids)).order_by(_FILE.id))
     return {row.id: Status(row.status) for row in found if row.site == site}
+
+
+def _proposed_for(db: Connection, site: str, awb: str) -> list[str]:
+    """The cases with open pages that are proposed for it. One that a reference ties need not show the number."""
+    standing = (decisions.c.submission_id == _FILE.id) & (decisions.c.version == _FILE.version)
+    proposing = select(_FILE.id).join_from(cases, submissions).join(decisions, standing)
+    is_named = cast(decisions.c.proposals, Text).contains(f'"{awb}"', autoescape=True)
+    return list(db.scalars(proposing.where(cases.c.site == site, ~unaided.IS_UNAIDED, is_named).order_by(_FILE.id)))
 
 
 def _rejected_under(db: Connection, site: str, awb: str, found: dict[str, Status]) -> list[str]:

@@ -32,6 +32,8 @@ class Share:
     other_shipments: tuple[str, ...] = ()
     open_pages: tuple[int, ...] = ()
     """Those that wait for a person, and are not its."""
+    proposed_pages: tuple[int, ...] = ()
+    """The open ones that are proposed for it."""
 
     @property
     def is_whole_file(self) -> bool:
@@ -50,6 +52,7 @@ class Share:
                 (self.other_shipments, f"the pages of {others}"),
                 (self.shared_pages, f"{numbered('page', self.shared_pages)}, filed under another shipment too"),
                 (self.open_pages, f"open {numbered('page', self.open_pages)}"),
+                (self.proposed_pages, f"this shipment is proposed for {numbered('page', self.proposed_pages)}"),
             )
             if applies
         )
@@ -80,6 +83,7 @@ def of(db: Connection, file: Relative, awb: str, also: Collection[int] = ()) -> 
         tuple(page for page, awbs in owners.items() if awbs > {awb} and page in filed),
         tuple(sorted({other for awbs in owners.values() for other in awbs} - {awb})),
         tuple(page for page in open_pages(documents) if page not in own),
+        tuple(page for page in open_pages(one for one in documents if one.awb == awb) if page not in own),
     )
 
 
