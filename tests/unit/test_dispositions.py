@@ -42,10 +42,21 @@ def test_the_system_changes_only_the_open_pages_that_are_not_held_for_a_person(p
     assert is_final(Recommendation.of(stack(standing)).status, stack(standing)) == ("?" not in standing)
 
 
-@pytest.mark.parametrize(("tie", "filed"), [(TieKind.ONLY_SHIPMENT, (2,)), (TieKind.OWN_NUMBER, (2, 3))])
-def test_an_open_page_does_not_go_to_the_only_shipment_that_an_erasure_has_left(tie, filed):
+@pytest.mark.parametrize(
+    ("proposed", "tie", "filed"),
+    [
+        (None, TieKind.ONLY_SHIPMENT, (2,)),
+        (None, TieKind.PARTIES, (2,)),
+        (None, TieKind.COVER, (2,)),
+        (None, TieKind.OWN_NUMBER, (2, 3)),
+        ("A", TieKind.OWN_NUMBER, (2,)),
+        ("B", TieKind.CONTINUES, (2, 3)),
+    ],
+)
+def test_an_open_page_does_not_go_to_the_only_shipment_that_an_erasure_has_left(proposed, tie, filed):
     left = Document((2,), Disposition.FILED, awb="B")
-    standing = Document((1,), Disposition.ERASED), left, Document((3,), Disposition.OPEN, reason=Reason.NO_TIE)
+    waiting = Document((3,), Disposition.OPEN, awb=proposed, reason=Reason.NO_TIE)
+    standing = Document((1,), Disposition.ERASED), left, waiting
     fresh = Recommendation.of([Document((1,), Disposition.BLANK), left, replace(left, pages=(3,), tie=Tie(tie))])
     outcome = merged(standing, fresh, 3)
     assert (outcome.filings, pages_of(outcome.documents, Disposition.ERASED)) == ((Filing("B", filed),), (1,))

@@ -247,6 +247,11 @@ class Pins:
     """The set of observations of each file that came with it and was looked at, by submission."""
     unread_relatives: dict[str, Reason] = field(default_factory=dict)
 
+    @property
+    def has_lost_relatives(self) -> bool:
+        """Whether something that came with the file had been erased or lost."""
+        return Reason.LOST_FROM_STORE in self.unread_relatives.values()
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:

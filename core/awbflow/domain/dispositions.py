@@ -14,10 +14,7 @@ Fate = tuple[Disposition, str | None]
 
 BY_A_PERSON = Tie(TieKind.PERSON)
 PROVED_NEEDLESS = (Disposition.BLANK, Disposition.OLD_COVER)
-_SHOWN_ON_THE_PAGE = (
-    *(TieKind.OWN_NUMBER, TieKind.MASTER_NUMBER, TieKind.COVER),
-    *(TieKind.INVOICE_NUMBER, TieKind.PARTIES, TieKind.LIST_REFERENCE),
-)
+_BY_A_NUMBER = (TieKind.OWN_NUMBER, TieKind.MASTER_NUMBER, TieKind.INVOICE_NUMBER, TieKind.LIST_REFERENCE)
 
 
 def documents_of(outcome: Recommendation, page_count: int | None) -> Documents:
@@ -101,9 +98,13 @@ def is_same(standing: Sequence[Document], outcome: Recommendation, page_count: i
     return said(standing) == said(documents_of(outcome, page_count))
 
 
-def merged(standing: Sequence[Document], fresh: Recommendation, page_count: int | None) -> Recommendation:
+def merged(
+    standing: Sequence[Document], fresh: Recommendation, page_count: int | None, *, has_lost_relatives: bool = False
+) -> Recommendation:
     """A new recommendation, taken only for the open pages that the system may still decide."""
     free = _left_to_the_system(standing)
+    if (has_lost_relatives or has_erased_pages(standing)) and (fresh.documents or fresh.filings):
+        free -= _moved_since(standing, documents_of(fresh, page_count))
     kept = without(standing, free)
     if not kept or (not fresh.documents and all(one.disposition in PROVED_NEEDLESS for one in kept)):
         return fresh
@@ -156,6 +157,17 @@ def _left_to_the_system(documents: Sequence[Document]) -> set[int]:
     return set(open_pages(documents)).difference(pages_open_for(documents, ONLY_A_PERSON_RELEASES))
 
 
+def _moved_since(standing: Sequence[Document], fresh: Sequence[Document]) -> set[int]:
+    """The pages that may be given to another shipment only because their own has been erased, and is no rival now."""
+    proposed = {page: one.awb for one in standing if one.disposition is Disposition.OPEN for page in one.pages}
+    return {
+        page
+        for one in fresh
+        for page in one.pages
+        if one.awb != proposed.get(page) and (proposed.get(page) or not (one.tie and one.tie.kind in _BY_A_NUMBER))
+    }
+
+
 def _unless_overruled(fresh: Sequence[Document], kept: Sequence[Document]) -> list[Document]:
     """Leaves open each document whose tie rests on a page that is filed elsewhere, or is held for a person."""
     stands = fates(one for one in kept if one.disposition in (Disposition.FILED, Disposition.OPEN))
@@ -167,8 +179,6 @@ def _unless_overruled(fresh: Sequence[Document], kept: Sequence[Document]) -> li
         for page in (*one.pages, *tied_to):
             resting_on[page].append(one)
     doubted = [one for one in filed if one.tie and one.tie.kind is TieKind.ONLY_SHIPMENT and shipments - {one.awb}]
-    if has_erased_pages(kept):  # they held another shipment
-        doubted += (one for one in filed if one.tie and one.tie.kind not in _SHOWN_ON_THE_PAGE)
     for page, fate in stands.items():
         doubted += (one for one in resting_on[page] if (Disposition.FILED, one.awb) not in fate)
     overruled = set()

@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 
 from awbflow.db import tables
-from awbflow.decisions import manual_review
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
@@ -22,7 +22,7 @@ from awbflow.submissions import store as submissions
 from awbflow_admin.recovery.verify import Verifier
 from awbflow_outbox.retention import expiry
 from devstack.samples import awb
-from tests.support.basics import eventually, publish, result, rows
+from tests.support.basics import eventually, publish, receive, result, rows
 from tests.support.commands import command
 from tests.support.console import YYZ, visitor
 from tests.support.containers import eml
@@ -35,9 +35,10 @@ from tests.support.erasure import (
     run_keeper,
     showing,
     text_of,
+    wait_for_the_print_queue,
     with_the_key,
 )
-from tests.support.invoice_stacks import invoices
+from tests.support.invoice_stacks import invoices, papers
 from tests.support.recovery import back_up, opened, restore
 from tests.support.station import LISTED
 
@@ -69,6 +70,7 @@ def test_one_shipment_goes_from_a_stack_and_the_others_stay_whole(station):
     ports = station.ports
     with station.live(delivering=True):
         station.take("stack.pdf", stack())
+        wait_for_the_print_queue(ports, 3)
     before, (batch,) = at_the_target(station), rows(ports, tables.batches)
     (share,) = preview(ports, A, "shipment").descent.shares
     assert (share.goes_in_words, share.stays_in_words) == ("page 2", "the pages of 2 other shipments; open page 4")
@@ -275,3 +277,28 @@ def test_pictures_that_all_pages_list_stay_only_with_the_page_that_draws_them(sm
     erase(ports, A, "shipment")
     assert not has_the_marker(original(station))
     assert "OTTER" in text_of(original(station))
+
+
+@pytest.mark.parametrize("is_in_a_mail", [False, True])
+def test_an_open_page_of_the_erased_shipment_is_listed_and_goes_to_no_other(small_station, is_in_a_mail):
+    station, ports = small_station, small_station.ports
+    ours, theirs = ("INVOICE", UNLISTED, "KP-20417"), ("INVOICE", B, "KP-31555")
+    waiting = ("PACKING LIST", None, "KP-20417")
+    mail = eml(("first.pdf", papers(ours, ("INVOICE", C, "KP-47001"))), ("stack.pdf", papers(theirs, waiting)))
+    with station.live():
+        receive(ports, *((mail, "mail.eml") if is_in_a_mail else (papers(theirs, waiting, ours), "stack.pdf")))
+    station.ids |= {one.name: one.id for one in rows(ports, tables.submissions)}
+    first, page = ("first.pdf", 1) if is_in_a_mail else ("stack.pdf", 3)
+    station.by_hand(first, UNLISTED, page)
+    case = station.ids["stack.pdf"]
+    assert preview(ports, UNLISTED, "shipment").remaining[case] == "proposed_for_it"
+
+    erase(ports, UNLISTED, "shipment")
+    station.do(decisions.decide_again, [case])
+    with station.live():
+        eventually(lambda: not station.do(submissions.get, "yyz", case).is_retried)
+    assert filed(station) == {B: [1]}
+    assert [one.proposed for one in result(ports, case).documents if one.pages[0] == 2] == [UNLISTED]
+    with station.lane():
+        for mode in "original", "what-if":
+            assert {one.result for one in station.items(station.replay(mode)).values()} <= {"same", "skipped"}

@@ -79,7 +79,8 @@ def decide(
         submissions.set_depth(db, submission.id, fresh.depth)
         _request_reading(work, submission, request_for(submission.id, origin, fresh))
     elif fresh:
-        outcome = dispositions.merged(before.documents, fresh, submission.pages) if before else fresh
+        standing, has_lost = before.documents if before else (), judged.pins.has_lost_relatives
+        outcome = dispositions.merged(standing, fresh, submission.pages, has_lost_relatives=has_lost)
         await_references(db, submission.id, judged.step.evidence, outcome)
         decision = Decision(submission.id, submission.version + 1, outcome, judged.pins, now())
         if before is None or _is_worth_recording(db, submission, before, decision):

@@ -72,7 +72,7 @@ def _rebuild(ports: Ports, submission: Submission, earlier: list[Decision], deci
         outcome = standing_pages.replayed(earlier, outcome, submission.pages)
     elif earlier and origin.facts and decision.why is None:  # a reopening says why, and goes back behind what stood
         standing = dispositions.documents_of(earlier[-1].outcome, submission.pages)
-        outcome = dispositions.merged(standing, outcome, submission.pages)
+        outcome = dispositions.merged(standing, outcome, submission.pages, has_lost_relatives=pins.has_lost_relatives)
     is_same = outcome == decision.outcome if origin.facts else has_same_effect(outcome, decision.outcome)
     if is_same:
         return found
