@@ -91,6 +91,8 @@ _NOBODY = re.compile(
     r"\W*(?:SAME|SEE|AS (?:ABOVE|PER)|N/?A$|NONE$|TB[AC]$|TO (?:THE )?ORDER|TO BE"
     r"|IDEM|DITTO|MEME|VOIR|SIEHE|WIE|IGUAL)\b"
 )
+_ZERO = re.compile(r"(?<=\d\d)O\b|(?<=\d)O(?=O?\d)")
+"""As a scan has it in many a postcode."""
 _LONGEST_NAME, LONGEST_LINE = 9, 160
 
 
@@ -150,6 +152,7 @@ def without_country(line: str) -> str:
 def shape_of(line: str) -> Shape:
     if len(line) > LONGEST_LINE:
         return Shape.NONE
+    line = _ZERO.sub("0", line)
     shape = Shape.COUNTRY if _COUNTRY.search(line) else Shape.NONE
     if not any(map(str.isdigit, line)):
         return shape | Shape.STREET if _STREET_ALONE.search(line) else shape

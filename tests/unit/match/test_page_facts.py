@@ -377,6 +377,11 @@ def test_an_invoices_caption_may_be_abbreviated_or_misread(caption):
     assert references(facts(*scanned([text(f"{caption} EX20417")]))) == [("invoice", "EX20417")]
 
 
+def test_a_title_just_above_a_value_is_not_its_caption():
+    lines = [text("Invoice no.:", 40, 72), text("E81375", 140, 72), text("Incoterms:", 40, 86)]
+    assert references(facts(large("DELIVERY NOTE"), *lines)) == [("invoice", "E81375")]
+
+
 def test_a_tables_headers_may_be_read_as_one_line():
     lines = [spotted("INVOICE NO. DATE ACCOUNT"), spotted("26-50461", y=113)]
     assert references(facts(*lines)) == [("invoice", "26-50461")]

@@ -92,7 +92,7 @@ WAYBILL_WORDS = _words(
 ATTACHED_WORDS = _words(
     "attached attach attaching enclosed enclose herewith joint jointe joints jointes anbei Anhang Anlage beigefügt",
     "angehängt adjunto adjunta adjuntos adjuntas adjuntamos allegato allegata allegati allego alleghiamo anexo anexa",
-    "allega junto juntamos beiliegend",
+    "επισυνάπτεται επισυνάπτονται επισυνάπτω συνημμένα allega junto juntamos beiliegend",
     "anexos anexamos bijlage bijgevoegd bijgaand hierbij załączeniu załączniku załączam załączamy ekte ektedir ekli",
     "bifogat bifogad bifogas bifogar vedhæftet vedlagt liitteenä ohessa příloze přikládám přikládáme",
 )
@@ -106,7 +106,8 @@ GREETING_WORDS = _words(
 PAPER_WORDS = _words(
     "invoice invoices documents document docs papers paperwork documentation facture factures Rechnung Dokumente",
     "Unterlagen Papiere factura facturas documentos documentación fattura documenti fatura faturası factuur documenten",
-    "faktura fakturę fakturan fakturaen fakturu dokumenty dokument dokumenter belgeler belgeleri lasku asiakirjat",
+    "έγγραφα τιμολόγιο faktura fakturę fakturan fakturaen fakturu dokumenty dokument dokumenter",
+    "belgeler belgeleri lasku asiakirjat",
 )
 
 PLAIN_WORDS = _words(
@@ -176,6 +177,8 @@ PLAIN_WORDS = _words(
     "fraktsedel flygfraktsedel fragtbrev fraktbrev luftfragtbrev flyfraktbrev ny nya nye tämä ovat lähetys lähetyksen",
     "lähetykselle lähetetty lähetetään tavarat kulkevat kautta numerolla seurantanumero seurantanumeronne rahtikirja",
     "rahtikirjalla rahtikirjan lentorahtikirja uusi",
+    # Greek
+    "ο η το οι τα τη την της του των με για σας μας και είναι εμπορεύματα αποστολή αποστέλλεται αποστέλλονται εστάλη",
     # "Number" in other languages
     "szám száma număr numărul broj številka numeris numurs nomor nombor số mã αριθμός αρ",
 )

@@ -53,6 +53,7 @@ _SPECKS = re.compile(r"\W*[A-Z]?\W*")
 _WORDS = re.compile(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]| T[O0]\b")  # "Bill to" is read as "B111 TO"
 _STUCK = re.compile(r"[-/]?\d")
 _LONGEST_PREFIX = 3
+_TITLE_SIZE = 1.35
 _SPECK = 0.7
 """What was read with less confidence is dust or shading."""
 _TITLE_REACH, _INDENT = 12, 12
@@ -144,7 +145,8 @@ class References:
                 return
 
     def _is_empty_caption(self, row: Row) -> bool:
-        return row in self._form.known and not any(map(str.isdigit, row.plain))
+        is_title = row.size > _TITLE_SIZE * self._sheet.usual_size
+        return row in self._form.known and not is_title and not any(map(str.isdigit, row.plain))
 
     def _take(self, kind: ReferenceKind, row: Row, start: int, *, is_firm: bool, is_alone: bool = False) -> int:
         """Takes the values that start here, and returns where they end, or 0. `is_alone`: no words may follow."""
