@@ -91,7 +91,8 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
         yield "Automatic filing was stopped at the time."
     if pins.logic and pins.logic != LOGIC:
         yield f"The verdicts below are this release's, and may differ from those of release {pins.release}."
-    if weighing := found.weighing:
+    weighings = filter(None, [found.weighing, *(one.weighing for one in documents)])
+    for weighing in {one.awb: one for one in weighings}.values():
         limits = f"Up to {weighing.accept_to:.3g} passes, and from {weighing.reject_from:.3g} the number is rejected."
         yield f"The chance that {weighing.awb} is wrong is {weighing.q:.2g}. {limits}"
         yield f"Its slice is {weighing.slice}, judged by {weighing.basis} in calibrator {pins.calibrator}."

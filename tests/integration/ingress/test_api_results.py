@@ -94,7 +94,8 @@ def test_sqlite_searches_by_the_right_index_though_it_has_no_statistics(embedded
     with embedded.database.reading() as db:
         steps = [step.detail for step in db.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}", values)]
     assert index in next(step for step in steps if " submissions " in step)
-    assert not any(step.startswith("SCAN") for step in steps)
+    scans = [step for step in steps if step.startswith("SCAN")]
+    assert all("VIRTUAL TABLE" in step for step in scans), scans  # one decision's documents, in JSON
 
 
 def test_lineage_leads_from_the_page_to_the_printer(ports):
