@@ -10,8 +10,10 @@ from awbflow.domain.reading import Box, Hidden, LooseEnd
 from awbflow.domain.screening import Evidence, RepeatStatus
 from awbflow.domain.wording import numbered, ranges_of
 from awbflow_admin.explanations import Explanation
-from awbflow_match.page_facts import PageFacts
+from awbflow_match.page_facts import PageFacts, Role
 from awbflow_match.rules.explanation import Explained, Verdict
+from awbflow_match.rules.papers import Paper
+from awbflow_match.rules.parties import principals
 from awbflow_match.thresholds import LOGIC
 
 _MOST_SIGHTINGS = 12
@@ -31,6 +33,7 @@ _NAMES = {
     Source.SUBJECT: "in the mail's subject",
     Source.MAIL_TEXT: "in the mail's text",
 }
+_ROLES = {Role.UNKNOWN: "party"}
 _LEFT_OUT = {
     Disposition.BLANK: "left out, being proved blank",
     Disposition.OLD_COVER: "left out, being one of our own covers",
@@ -123,8 +126,8 @@ def _documents(documents: Sequence[Document], facts: Sequence[PageFacts]) -> Ite
         if one.reason:
             fate = f"open ({one.reason}): {one.reason.in_words}" + (f". Proposed: {tied}" if one.awb else "")
         yield f"  {numbered('Page', one.pages)}{kind}: {fate}."
-        pages = [by_page[page] for page in one.pages if page in by_page]
-        said = [f"{party.role} {party.name!r}" for page in pages for party in page.parties]
+        pages = tuple(by_page[page] for page in one.pages if page in by_page)
+        said = [f"{_ROLES.get(party.role, party.role)} {party.name!r}" for party in principals(Paper(pages).parties)]
         said += [f"{ref.kind} reference {ref.value!r}" for page in pages for ref in page.references]
         if said:
             yield f"    It names {', '.join(list(dict.fromkeys(said))[:_MOST_SIGHTINGS])}."
