@@ -95,7 +95,7 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
 
     assert showing(MARKER, with_the_key(ports)) == showing(NAME, in_the_clear(ports) | with_the_key(ports)) == set()
     assert not [key for key in stored(ports) if any(one in key for one in hashes)]
-    assert all(tables_naming(ports, one) <= OF_RECORD for one in going)
+    assert {table for one in going for table in tables_naming(ports, one)} - OF_RECORD == set()
     assert [(result(ports, one).status, result(ports, one).filings) for one in going] == [("erased", [])] * 2
     assert with_the_key(ports).items() >= theirs.items()
     assert "Sheet 5-1" in text_of(ports.objects.read(rows(ports, tables.batches)[0].pdf))
