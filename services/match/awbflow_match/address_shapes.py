@@ -67,7 +67,7 @@ _TOWN = re.compile(
       | [^\W\d]{{2}} [ ,.-]{{0,3}} (?<!\d) (?:\d{{5,6}}(?:-\d{{3,4}})? | \d{{3}}[- ]\d{{3,4}}) (?:[ ,]{_NAME})? $
       | \b(?:NSW|VIC|QLD|WA|SA|TAS|ACT) [ ]\d{{4}}\b
       | \b[A-Z][\dSOIL][A-Z][ ]?\d[A-Z][\dSOIL]\b | \b[A-Z]\d[A-Z][ ]?[\dSOIL][A-Z8]\d\b     # Canada
-      | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]?\d[A-Z]{{2}}\b | [ ][A-Z]{{1,2}}[\dIL]\d?[ ][\dSB][A-Z]{{2}}\b     # Britain
+      | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]?\d[A-Z]{{2}}\b | [ ][A-Z]{{1,2}}[\dIL]{{1,2}}[ ][\dSB][A-Z]{{2}}\b     # Britain
       | 〒""",
     re.VERBOSE,
 )

@@ -66,6 +66,12 @@ def test_a_shared_word_suite_or_town_does_not_make_two_consignees_one(one, other
     assert not compare(*sides, is_exact=is_exact).shares_both
 
 
+def test_a_misread_street_is_not_another_town():
+    addresses = ("8785 Zanicolt Aventie",), ("8785 Zanicott Avenue", TOWN)
+    sides = [[SHIPPER, Party(Role.CONSIGNEE, "Nordmart", address)] for address in addresses]
+    assert compare(*sides, is_exact=False).shares_both
+
+
 def test_a_unit_may_have_a_line_of_its_own():
     one, other = ("Unit 10L", "Castle Estate, Derby DE24 8UP"), ("Unit 101, Castle Estate", "Derby DE24 8UP")
     sides = [[SHIPPER, Party(Role.CONSIGNEE, "Nordmart", address)] for address in (one, other)]

@@ -210,7 +210,9 @@ def _address_of(party: Party) -> _Address:
         if _WORD.search(line) and not _PHONE.search(line):
             lines.append(line)
     town = next((line for line in reversed(lines) if _HOUSE_NUMBER.search(line)), "")
-    if shape_of(town) & (Shape.TOWN | Shape.STREET) == Shape.TOWN:
+    shape = shape_of(town)
+    may_be_street = shape & Shape.STREET or (shape & Shape.NUMBERED and town == lines[0])
+    if shape & Shape.TOWN and not may_be_street:
         lines.remove(town)
     else:
         town = ""

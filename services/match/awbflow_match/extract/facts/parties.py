@@ -230,7 +230,9 @@ class Parties:
     def _top_of(self, row: Row) -> Row:
         for step in range(MOST_NAMES):
             over = self._sheet.above(row.frame, _LINE_GAP if step else _WIDE_GAP)
-            if not over or over in self.rows or not _are_aligned(over.frame, row.frame) or not self._written(over):
+            if not over or over in self.rows or not self._written(over):
+                break
+            if not (_are_aligned(over.frame, row.frame) or _is_indented_by_logo(over, row)):
                 break
             row = over
         return row
