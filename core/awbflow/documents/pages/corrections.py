@@ -34,7 +34,7 @@ _GRID_POINTS = 24
 
 # In the digits' heights.
 _ABOVE, _BESIDE = 5.5, 9
-_TALLEST_STROKE, _TALLEST_SCRIBBLE, _LONGEST_SLASH = 5, 3.4, 1.6
+_TALLEST_STROKE, _TALLEST_SCRIBBLE, _LONGEST_SLASH, _SHORTEST_RULE = 5, 3.4, 1.6, 2
 
 
 @dataclass(slots=True)
@@ -83,7 +83,7 @@ def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
     rows_near = boxes.overlaps(zones, [row.box for row in rows])
     for number, zone, hits, others in zip(numbers, zones, marks_near, rows_near, strict=True):
         marks, text = [drawing.marks[hit] for hit in hits], [rows[other] for other in others]
-        if _is_typed_over(number, text):
+        if _is_typed_over(number, text) or any(_is_ruled_through(number, mark) for mark in marks):
             found.struck.append(boxes.rounded(number.box))
             continue
         marks = [mark for mark in marks if _may_be_by_hand(number, mark)]
@@ -112,6 +112,14 @@ def _is_typed_over(number: _Number, text: Sequence[Row]) -> bool:
     shared = (boxes.intersection(number.core, box) for box in over)
     is_covered = any(boxes.area(box) and max(boxes.sides(box)) > number.height for box in shared)
     return is_covered or _COMBINING_STROKE.search(number.row.text) is not None
+
+
+def _is_ruled_through(number: _Number, mark: Mark) -> bool:
+    """Whether it is a level line through the digits that ends with them. On a dark band, painting would not show it."""
+    left, top, right, bottom = number.extent(mark.box)
+    length = (number.end - number.start) / number.height
+    is_through = bottom - top < 0.5 and abs(top + bottom) < 0.5
+    return mark.kind is not Kind.TINT and is_through and -1 < left < length - _SHORTEST_RULE and abs(right - length) < 1
 
 
 def _may_be_by_hand(number: _Number, mark: Mark) -> bool:
