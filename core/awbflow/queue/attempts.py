@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, select, update
 from awbflow.db import statements
 from awbflow.db.tables import handled, submissions
 from awbflow.domain.errors import Erased
-from awbflow.domain.ids import now
+from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason, Status
 
 
@@ -41,7 +41,8 @@ _OPEN = (handled.c.state == State.RUNNING) | (handled.c.state == State.WAITING)
 _CHANGE_OPEN = update(handled).where(_OPEN)
 # FOR KEY SHARE holds up only an erasure, and waits for one that is committing.
 _STATUS = select(submissions.c.status).where(submissions.c.id == bindparam("subject"))
-_FINISH = _CHANGE_OPEN.returning(_STATUS.with_for_update(read=True, key_share=True).scalar_subquery())
+_STATUS = _STATUS.with_for_update(read=True, key_share=True)
+_FINISH = _CHANGE_OPEN.returning(_STATUS.scalar_subquery())
 
 
 def start(db: Connection, job: Job) -> History | None:
@@ -67,12 +68,18 @@ def finish(db: Connection, job: Job, subject: str = "") -> bool:
     return row is not None
 
 
+def is_of_erased(db: Connection, subject: str) -> bool:
+    """Whether the subject is an erased submission. If not, an erasure of it waits for this transaction."""
+    return db.scalar(_STATUS, {"subject": subject}) == Status.ERASED
+
+
 def defer(db: Connection, job: Job, history: History) -> bool:
     return _change(db, job, state=State.WAITING, failures=history.failures, deaths=history.deaths)
 
 
 def record_failure(db: Connection, job: Job, reason: Reason, document: str) -> None:
-    _change(db, job, reason=reason, document=document)
+    """Records why it failed. Documents need only be told apart, so the row names none, and outlasts their erasure."""
+    _change(db, job, reason=reason, document=derived_id(document))
 
 
 def give_up(db: Connection, job: Job) -> bool:

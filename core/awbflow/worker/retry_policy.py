@@ -72,6 +72,9 @@ class RetryPolicy:
 
     def _record_failure(self, db: Connection, attempt: Attempt, failure: Failed, retry_with: History | None) -> Outcome:
         attempts.record_failure(db, attempt.job, failure.reason, attempt.document)
+        if attempt.event and attempts.is_of_erased(db, attempt.event.subject):  # or it would leave a dead letter
+            attempts.finish(db, attempt.job)
+            return Outcome.ERASED
         if self._stage_is_at_fault(db, attempt.job):
             self._requeue(db, attempt, attempt.history, timedelta(seconds=self.settings.pause_seconds))
             return Outcome.PAUSED

@@ -18,16 +18,18 @@ from awbflow.domain.ids import now
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.retention import Extent, Subject
 from awbflow.infra import signing
-from awbflow.infra.messages.events import Submitted
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Candidates, Submitted
 from awbflow.infra.objects import keys
 from awbflow.infra.telemetry import logs
 from awbflow.operations import resolve_actions
 from awbflow.operations.intake import SiteDisabled
-from awbflow.queue import pauses
+from awbflow.queue import attempts, outbox, pauses
 from awbflow.retention import attestations, delete_rows, erase_objects, erase_rows, erasure_store, holds
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.derivatives import Derivatives
+from awbflow.worker import processor
 from awbflow.worker.stage import Stage
 from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice, scanned
@@ -71,7 +73,7 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
         station.do(audit.record, "yyz", "ann", "case.noted", ids[f"{NAME} case.pdf"], why=f"Ask {NAME}")
         wait_for_the_print_queue(ports, 3)
     with station.lane():
-        station.replay("what-if")
+        assert set(station.found(station.replay("what-if")).values()) == {"same"}
     said = {"logs": "".join(capfd.readouterr()).encode(), "metrics": generate_latest()}
     assert ids["scan.pdf"].encode() in said["logs"]
     assert showing(MARKER, in_the_clear(ports) | said) == set()
@@ -280,6 +282,30 @@ def test_work_in_flight_is_dropped_and_what_it_stores_is_taken_away(ports):
         eventually(lambda: [row.state for row in rows(ports, tables.handled)] == ["done"] * 2)
     assert (stored(ports), rows(ports, tables.derivatives), rows(ports, tables.dead_letters)) == (set(), [], [])
     assert [result(ports, one).pages for one in ids] == [0, 0]
+
+
+@pytest.mark.parametrize("ending", ["failed before", "fails meanwhile", "died"])
+def test_a_failed_attempt_leaves_no_row_that_names_an_erased_file(ports, monkeypatch, ending):
+    one, report, start = receive(ports), processor.Processor._report, attempts.start
+
+    def fail(*_):
+        raise ValueError
+
+    def erase_once_it_has_failed(*arguments, **detail):
+        erase(ports, one)
+        report(*arguments, **detail)
+
+    if ending != "failed before":
+        monkeypatch.setattr(processor.Processor, "_report", erase_once_it_has_failed)
+    if ending == "died":
+        monkeypatch.setattr(attempts, "start", lambda db, job: start(db, job) and attempts.History(abandoned=True))
+    with ports.database.transaction() as db:
+        outbox.add(db, Envelope.new("yyz"), Candidates(one, "observations"))
+    with working(ports, relay.stage(8), Stage("decide", (Candidates,), fail), max_attempts=1, max_deaths=1):
+        eventually(lambda: {row.state for row in rows(ports, tables.handled)} & {"done", "given_up"})
+    if ending == "failed before":
+        erase(ports, one)
+    assert (result(ports, one).status, tables_naming(ports, one) - OF_RECORD) == ("erased", set())
 
 
 @pytest.mark.parametrize("first", ["stage", "erasure"])
