@@ -312,7 +312,7 @@ _REVIEW = (
         and sum by (namespace, site)
         (max by (namespace, site, status) (awbflow_monitor_decisions{{window="1h"}})) >= 100""",
         "15m",
-        "The share of $site's files that need no person is 15 points below the day's.",
+        "The share of $site's documents that need no person is 15 points below the day's.",
     ),
     Alert(
         "MonitorBehind",

@@ -583,7 +583,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: The share of {{ $labels.site }}'s files that need no person is 15 points below the day's.
+      summary: The share of {{ $labels.site }}'s documents that need no person is 15 points below the day's.
       runbook: docs/runbook.md#awbflowtouchlessfell
   - alert: AwbflowMonitorBehind
     expr: group by (namespace) (max_over_time(up{job="awbflow",component="monitor"}[1d])) unless max by (namespace) (awbflow_monitor_caught_up{job="awbflow"})

@@ -62,7 +62,7 @@ def _monitored() -> list[Panel]:
     }
     lag = {"lag": "min(awbflow_monitor_lag_seconds)"}
     return [
-        graph("Touchless", "percentunit", {"{{site}} {{window}}": touchless}, "First decisions that filed."),
+        graph("Touchless", "percentunit", {"{{site}} {{window}}": touchless}, "Documents filed at once."),
         graph("Held, by reason", "percentunit", {"{{site}} {{reason}}": shares}, "Of the last hour's files."),
         graph("Drift", "percentunit", {"{{site}} {{reason}}": drift}, "The last hour's share, less the day's."),
         graph("Entered and not come out", "short", undecided, "The monitor's /stuck lists them.", width=12),
