@@ -4,13 +4,13 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, select
 
 from awbflow.db.tables import cases, decisions, submissions
+from awbflow.decisions.results import IS_CURRENT
 from awbflow.domain.dispositions import Documents
 
-_IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
 _CUT = (
     select(cases.c.submission_id, decisions.c.documents)
     .join_from(cases, submissions, submissions.c.id == cases.c.submission_id)
-    .join(decisions, _IS_CURRENT)
+    .join(decisions, IS_CURRENT)
     .where(decisions.c.documents.is_not(None))
 )
 

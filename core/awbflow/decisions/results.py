@@ -22,8 +22,8 @@ from awbflow.enrichment import taggings
 from awbflow.submissions import shipment_search, unaided
 
 _PAGE_SIZE = 500
-_IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
-_WITH_DECISION = select(submissions, *decisions.c["method", "proposals", "documents"]).outerjoin(decisions, _IS_CURRENT)
+IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
+_WITH_DECISION = select(submissions, *decisions.c["method", "proposals", "documents"]).outerjoin(decisions, IS_CURRENT)
 
 
 @dataclass(frozen=True)

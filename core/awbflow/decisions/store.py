@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select
 from awbflow.audit import store as audit
 from awbflow.db import statements, tables
 from awbflow.db.tables import approvals, decisions
-from awbflow.decisions import borrowed, cases, filings, moved_originals, notify_targets, review_copies, urgency
+from awbflow.decisions import cases, filings, moved_originals, notify_targets, review_copies, same_bytes, urgency
 from awbflow.decisions.document_counts import DocumentCounts
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain import dispositions
@@ -132,7 +132,8 @@ def _followers(
             continue
         is_tied = by_a_person or standing.pins.follows == submission.id
         is_alike = is_tied and standing.decided_by == SYSTEM and set(filed(db, twin.id)) == set(before)
-        taken = _taken_over(standing, borrowed.fit_for(twin, submission, documents), is_tied=is_tied, is_alike=is_alike)
+        offered = same_bytes.documents_for(twin, submission, documents)
+        taken = _taken_over(standing, offered, is_tied=is_tied, is_alike=is_alike)
         if dispositions.fates(taken) != dispositions.fates(standing.documents):
             outcome = Recommendation.of([replace(one, weighing=None) for one in taken])
             # While it has open pages it keeps its own reading, by which they are shown and decided.

@@ -70,7 +70,7 @@ def finish(db: Connection, job: Job, subject: str = "") -> bool:
 
 def is_of_erased(db: Connection, subject: str) -> bool:
     """Whether the subject is an erased submission. If not, an erasure of it waits for this transaction."""
-    return db.scalar(_STATUS, {"subject": subject}) == Status.ERASED
+    return bool(db.scalar(_STATUS, {"subject": subject}) == Status.ERASED)
 
 
 def defer(db: Connection, job: Job, history: History) -> bool:

@@ -17,12 +17,11 @@ from awbflow.documents.marks.surroundings import HEIGHT, runs_of
 from awbflow.documents.pages import boxes
 from awbflow.documents.pages.display_list import Kind, Mark
 from awbflow.documents.pages.drawing import Drawing
-from awbflow.documents.pages.rows import Row
+from awbflow.documents.pages.rows import NUMBER, Row
 from awbflow.documents.pages.words import on_page
 from awbflow.documents.readers.regions import PageImage, Region
 from awbflow.domain.reading import Box, Hidden
 
-_NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
 _TYPED_OVER = re.compile(r"[-=xX/\\#*~\u2010-\u2015\u2212\u2500 ]{2,}")
 _COMBINING_STROKE = re.compile("[\u0335-\u0338]")
 _MAY_SHOW = None, Hidden.OBSCURED, Hidden.NO_CONTRAST  # a scribble is clutter enough to mark a number so
@@ -100,7 +99,7 @@ def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
 
 def _numbers(row: Row) -> Iterator[_Number]:
     letters = [letter for word in row.words for letter in word.letters]
-    for found in _NUMBER.finditer("".join(letter[0][0] for letter in letters)):
+    for found in NUMBER.finditer("".join(letter[0][0] for letter in letters)):
         start, end = letters[found.start()][2], letters[found.end() - 1][3]
         if row.size < end - start < _LONGEST * row.size:
             yield _Number(row, start, end)

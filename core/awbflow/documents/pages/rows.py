@@ -18,7 +18,7 @@ _SPACE, _BETWEEN_BOXES = 1.0, 2.6
 
 SHORTEST_NUMBER = 10
 _GROUP = re.compile(r"\d{1,4}|-")
-_NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
+NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
 _COMB = re.compile(rb"\x01{4,}")  # among flags for the words that are single characters
 _SEPARATOR = re.compile(r"\W")
 
@@ -32,12 +32,12 @@ class Row:
         self.size = max([word.size for word in words])
         self.box = on_page(first.span, first.start, words[-1].end, first.baseline, self.size)
         self.text = _spelt(words)
-        self.has_number = _NUMBER.search(self.text) is not None
+        self.has_number = NUMBER.search(self.text) is not None
         """Whether it has digits enough for a shipment's number."""
 
     def longest_valid(self) -> int:
         """The length of its longest number that passes a check digit, perhaps after a carrier's prefix, or 0."""
-        runs = [_SEPARATOR.sub("", run) for run in _NUMBER.findall(self.text)]
+        runs = [_SEPARATOR.sub("", run) for run in NUMBER.findall(self.text)]
         valid = (
             one
             for run in runs

@@ -1,4 +1,4 @@
-"""The archive's part in a decision: it is asked about unlisted numbers, and the file is judged by its answers."""
+"""Asks the archive about a file's unlisted numbers, and judges the file by its answers."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""A file's dealings with its relatives in one turn of the decide stage: it looks at them, and tells how far it came."""
+"""Gives the decide stage a file's relatives as far as they are read, and records how far the file itself has come."""
 
 from collections.abc import Mapping
 from time import monotonic

@@ -1,4 +1,4 @@
-"""Tells the documents that were decided by what their file came with. The same bytes may come with something else."""
+"""Works out which of a file's filings hold for another with the same bytes, which may have come in another mail."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ _BY_ITS_NAME = (TieKind.FILE_NAME, TieKind.UPLOAD)
 _OF_ONE_SHIPMENT = (PageKind.LABEL, PageKind.WAYBILL, PageKind.INVOICE, PageKind.PACKING_LIST, PageKind.CCD)
 
 
-def fit_for(copy: Submission, source: Submission, documents: Documents) -> Documents:
+def documents_for(copy: Submission, source: Submission, documents: Documents) -> Documents:
     """A file's documents, with those left open whose filing does not hold for a copy of it too.
 
     One safety sheet is sent with many shipments. So a copy that came with a mail, a folder or a number of its own takes
