@@ -65,7 +65,7 @@ ALIKE_NAMES = 0.6
 """Names so similar are one firm's if their streets are the same."""
 SAME_STREETS, UNLIKE_STREETS = 0.75, 0.6
 SHORTEST_REFERENCE = 5
-"""Many shippers use a shorter one, so it ties only where a party is shared too."""
+"""Many shippers use a shorter one. With a character less it needs no party against it, and below that one shared."""
 REFERENCE_SLIPS = 2
 """Wrong characters in the invoice number of a scanned page that follows the invoice's first."""
 

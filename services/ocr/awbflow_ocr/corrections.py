@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 
 from awbflow.documents.marks.handwriting import handwriting_beside
+from awbflow.documents.marks.reversed_print import is_struck_in_reverse
 from awbflow.documents.marks.strikes import is_struck
 from awbflow.documents.readers.recognition import Recognition
 from awbflow.documents.readers.regions import PageImage
@@ -17,7 +18,7 @@ _MOST_MISREAD, _GROUP = 2, 4
 
 
 def is_corrected(sheet: PageImage, run: Run, spotter: Spotter) -> bool:
-    if is_struck(sheet, run.region, run.line):
+    if is_struck(sheet, run.region, run.line) or is_struck_in_reverse(sheet, run.region):
         return True
     return any(map(_is_digits, spotter.read(sheet, handwriting_beside(sheet, run.region))))
 

@@ -96,15 +96,17 @@ def test_a_born_digital_number_is_struck_in_many_ways(look, draw, rotation):
     assert is_corrected(look(invoice(draw, rotation=rotation)))
 
 
-def test_a_black_line_strikes_white_digits_on_black(look):
-    def reversed_out(page):
-        page.draw_rect((116, 88, 212, 104), fill=(0, 0, 0))
-        page.insert_text((120, 100), "9865 7878 8855", fontsize=12, color=(1, 1, 1))
-        page.draw_line((118, 96), (209, 96), width=0.8)
-
+@pytest.mark.parametrize("device", ["digital", "grey"])
+@pytest.mark.parametrize("is_struck", [True, False])
+def test_a_black_line_strikes_white_digits_on_black(look, device, is_struck):
     pdf = pymupdf.open()
-    reversed_out(pdf.new_page(width=420, height=300))
-    assert is_corrected(look(pdf))
+    page = pdf.new_page(width=420, height=300)
+    page.insert_text((68, 100), "AWB No:", fontsize=12)
+    page.draw_rect((116, 88, 212, 104), fill=(0, 0, 0))
+    page.insert_text((120, 100), "9865 7878 8855", fontsize=12, color=(1, 1, 1))
+    if is_struck:
+        page.draw_line((118, 96), (209, 96), width=0.8)
+    assert is_corrected(look(through(device, pdf))) == is_struck
 
 
 def test_the_number_on_the_next_line_is_not_corrected_too(look):

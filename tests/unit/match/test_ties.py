@@ -54,6 +54,10 @@ class TestWhatDocumentsShare:
         packing_list = sheet("packing_list", invoice="kp 20417")
         assert ties(packing_list, INVOICE, WAYBILL) == ["invoice_number", "parties", "own_number"]
 
+    def test_a_short_invoice_number_ties_a_paper_that_names_no_parties(self):
+        ours = sheet("invoice", KESTREL, HARBOUR, invoice="7639", awb=OURS)
+        assert fates(ours, sheet("packing_list", invoice="7639")) == [OURS, OURS]
+
     def test_only_invoice_numbers_tell_apart_shipments_between_the_same_parties(self):
         def papers(kind, *awbs):
             return [sheet(kind, KESTREL, HARBOUR, invoice=f"KP-2041{n}", awb=awb) for n, awb in enumerate(awbs)]
@@ -136,6 +140,10 @@ class TestSupportingPapers:
             OTHER,
             OTHER,
         ]
+
+    @pytest.mark.parametrize("unknown", [sheet(has_heading=True), sheet(is_legible=False)])
+    def test_in_a_stack_a_page_that_we_do_not_understand_follows_nothing(self, unknown):
+        assert fates(OTHER_WAYBILL, WAYBILL, unknown, INVOICE) == [OTHER, OURS, "no_tie", OURS]
 
 
 class TestSplitting:

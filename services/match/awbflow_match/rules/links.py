@@ -20,7 +20,8 @@ def shares_invoice(one: Paper, other: Paper) -> bool:
     if compared.conflicts:  # a drop shipment is billed to one firm and sent to another
         is_drop_shipment = not compared.goes_elsewhere and _has_same_sender(one, other)
         return is_long and (is_drop_shipment or may_be_forwarded(one, other))
-    return is_long or compared.shares_one or len(one.reference_keys & other.reference_keys) > 1
+    is_rare = any(len(key.lstrip("0")) >= SHORTEST_REFERENCE - 1 for key in keys)
+    return is_long or is_rare or compared.shares_one or len(one.reference_keys & other.reference_keys) > 1
 
 
 def may_share_invoice(one: Paper, other: Paper) -> bool:

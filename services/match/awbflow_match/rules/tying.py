@@ -229,13 +229,19 @@ class Ties:
 
     def _as_continuations(self, papers: Sequence[Paper]) -> None:
         """Lets a titled page that names nobody follow the one before it, unless it could lead the next shipment's."""
-        untied = set(self._untied(papers))
-        nameless = {one for one in untied if one.names_nobody and not (links.needs_own_tie(one) or one.is_fragment)}
+        nameless = set(filter(_may_continue, self._untied(papers)))
         named = [at for at, one in enumerate(papers) if one not in nameless]
         for start, end in zip(named, [*named[1:], len(papers)], strict=False):
             before, after = papers[start], [one for one in papers[end : end + 1] if not one.cover]
             if before in self.placed and all(one in self._fellows(before) for one in after):
                 self._add(dict.fromkeys(papers[start + 1 : end], self._beside(before, TieKind.CONTINUES)))
+
+
+def _may_continue(paper: Paper) -> bool:
+    """Whether it is known to name nobody. One that we cannot read, or whose title is unknown, may be an invoice."""
+    first = paper.facts[0]
+    is_understood = first.is_legible and not (first.has_heading and first.kind is PageKind.OTHER)
+    return is_understood and paper.names_nobody and not (links.needs_own_tie(paper) or paper.is_fragment)
 
 
 def _may_be_a_strangers(paper: Paper, others: Sequence[Paper]) -> bool:
