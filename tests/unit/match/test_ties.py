@@ -354,6 +354,10 @@ class TestPieces:
         assert fates(self.FIRST, self.SECOND, INVOICE, listed={OURS}) == [OURS] * 3
         assert decided(self.SECOND, INVOICE).documents[0].tie == Tie(TieKind.MASTER_NUMBER, 1, piece=NEXT)
 
+    def test_an_invoice_with_a_pieces_number_finds_the_master_on_a_label_that_is_in_doubt(self):
+        label = replace(self.SECOND, lines=(*self.SECOND.lines, spotted("AWB: 4771 79O8 12", y=600)))
+        assert fates(label, sheet("invoice", awb=NEXT)) == ["unreadable_number", OURS]
+
     def test_a_piece_on_its_own_or_with_an_unlisted_master_goes_under_its_own_number(self):
         assert fates(self.SECOND, sheet("waybill", awb=NEXT)) == [NEXT, NEXT]
         assert fates(self.SECOND, INVOICE, listed={NEXT}) == [NEXT, NEXT]
@@ -388,3 +392,44 @@ def test_in_any_order_each_page_is_filed_under_its_own_shipment_if_that_is_shown
     for (awb, one), fate in zip(pages, fates(*(one for _, one in pages)), strict=True):
         if one is not BLANK:
             assert fate == awb if awb in known else not fate.isdigit()
+
+
+AWBS = st.sampled_from([OURS, NEXT, OTHER, STRANGER])
+maybe_firm = st.none() | st.sampled_from(FIRMS)
+any_sheet = st.one_of(
+    st.just(BLANK),
+    st.builds(cover, AWBS, st.none() | st.integers(1, 3), is_written_on=st.booleans()),
+    st.builds(
+        sheet,
+        st.sampled_from([*KINDS, "label", "other", "other", "letter", "conditions"]),
+        maybe_firm,
+        maybe_firm,
+        awb=st.none() | AWBS,
+        invoice=st.sampled_from([None, "20417", "20418"]),
+        paging=st.sampled_from([None, None, (1, 2), (2, 2), (2, None)]),
+        is_legible=st.booleans(),
+        lines=st.lists(
+            st.builds(barcode, AWBS, is_master=st.booleans()) | st.just(spotted("AWB: 4771 79O8 12", y=600)), max_size=2
+        ),
+    ),
+)
+any_names = st.lists(
+    st.tuples(st.sampled_from(["filename", "folder", "subject"]), AWBS, st.sampled_from([None, Caption.REPLY])),
+    max_size=2,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(
+    st.lists(any_sheet, min_size=1, max_size=7), st.lists(any_sheet, min_size=1, max_size=2), any_names, st.booleans()
+)
+def test_whatever_a_file_holds_each_page_is_in_one_document_and_none_is_filed_without_a_tie(
+    sheets, others, names, split
+):
+    rules = Rules(split_stacks=split)
+    documents = decided(*sheets, given=names, rules=rules, other=file(*others, rules=rules)).documents
+    assert sorted(page for one in documents for page in one.pages) == list(range(1, len(sheets) + 1))
+    for one in documents:
+        assert (one.disposition == "open") == (one.reason is not None)
+        assert one.disposition != "filed" or (one.tie and one.awb in LISTED)
+        assert one.disposition != "blank" or sheets[one.pages[0] - 1] is BLANK

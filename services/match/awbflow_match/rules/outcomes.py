@@ -45,7 +45,7 @@ class _Outcomes:
             if reason:
                 yield Document(paper.pages, Disposition.OPEN, paper.kind, awb, tie, reason)
             else:
-                yield Document(paper.pages, Disposition.FILED, paper.kind, awb, tie, method=self._method(awb, tie))
+                yield Document(paper.pages, Disposition.FILED, paper.kind, awb, tie, method=self._method(awb))
 
     def _placed(self, paper: Paper, placement: Placement) -> tuple[str | None, Tie | None, Reason | None]:
         awb, tie = placement.awb, placement.tie
@@ -60,11 +60,8 @@ class _Outcomes:
             pieces = {one.value for one in own} or self._own_numbers(awb)
             awb = pieces.pop() if len(pieces) == 1 else awb
         elif own and own[0].value != awb and tie and tie.kind is TieKind.OWN_NUMBER:
-            master = next(
-                one
-                for one in self._shipments[awb]
-                if any(each.value == awb for each in self._family.shown[one].candidates)
-            )
+            shown = self._family.shown
+            master = next(one for one in (paper, *shown) if awb in shown[one].values(CandidateRole.MASTER))
             tie = Tie(TieKind.MASTER_NUMBER, master.pages[0], master.submission, piece=own[0].value)
         return awb, tie, self._flaw(awb)
 
@@ -85,7 +82,7 @@ class _Outcomes:
         flaws = [file.flaw(awb) for file in files.values() if awb in file.candidates] or [files[None].flaw(awb)]
         return None if None in flaws else flaws[0]
 
-    def _method(self, awb: str | None, tie: Tie | None) -> Source:
+    def _method(self, awb: str | None) -> Source:
         """The best source of the shipment's number, in the file itself if it has it."""
         found = (file.candidates[awb] for file in self._family.files.values() if awb in file.candidates)
         if candidate := next(found, None):
