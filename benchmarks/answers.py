@@ -29,10 +29,12 @@ class Case:
 
     def judge(self, result: Result) -> Verdict:
         """Wrong is filed under a number that isn't the answer. Held is any other miss, which a person will see."""
-        filed = result["status"] == "matched"
-        if result["awb" if filed else "status"] in self.accepted.split("|"):
+        accepted, is_filed = self.accepted.split("|"), result["status"] == "matched"
+        if any(filing["awb"] not in accepted for filing in result.get("filings", ())):  # a peer gives none
+            return "wrong"
+        if result["awb" if is_filed else "status"] in accepted:
             return "right"
-        return "wrong" if filed else "held"
+        return "wrong" if is_filed else "held"
 
 
 def write_cases(corpus: Path, cases: Iterable[Case]) -> None:

@@ -58,20 +58,27 @@ class Draft:
         else:
             self.page(awb)
 
-    def shipment_with_enclosures(self, awb: str) -> None:
+    def shipment_with_enclosures(self, awb: str) -> str:
+        """Returns the answer. An enclosure has parties of its own, so without the number it may stay open."""
         self.shipment(awb)
+        accepted = awb
         if not self.device.one_page:
             for _ in range(self.rng.choices([0, 1, 2], [88, 9, 3])[0]):
-                self.page(*([awb] if self.rng.random() < 0.4 else []))
+                is_numbered = self.rng.random() < 0.4
+                self.page(*[awb] * is_numbered)
+                accepted = accepted if is_numbered else f"{awb}|{REVIEW}"
             self.rng.shuffle(self.forms)
+        return accepted
 
-    def two_shipments(self, *awbs: str) -> None:
+    def two_shipments(self, *awbs: str) -> bool:
+        """Returns whether each has a page of its own, which may then be filed."""
         either_way = self.rng.sample(awbs, 2)
         if self.device.one_page or self.rng.random() < 0.65:
             self.page(*either_way)
-        else:
-            for awb in either_way:
-                self.shipment(awb)
+            return False
+        for awb in either_way:
+            self.shipment(awb)
+        return True
 
 
 def draw(seed: int, index: int) -> tuple[Case, bytes]:
@@ -89,19 +96,19 @@ def draw(seed: int, index: int) -> tuple[Case, bytes]:
     draft, accepted, name = Draft(rng, device, []), REVIEW, f"doc-{index:05}"
     match kind:
         case "plain":
-            draft.shipment_with_enclosures(accepted := awb)
+            accepted = draft.shipment_with_enclosures(awb)
         case "child-label":
             draft.label(accepted := awb, master=other)
         case "unlisted":
             draft.shipment_with_enclosures(unlisted)
         case "unlisted-second":
-            draft.two_shipments(awb, unlisted)
+            accepted = f"{awb}|{REVIEW}" if draft.two_shipments(awb, unlisted) else REVIEW
         case "unlisted-child":
             draft.label(unlisted, master=awb)
         case "trap-no-number":
             draft.page()
         case "trap-two-shipments":
-            draft.two_shipments(awb, other)
+            accepted = f"{awb}|{other}|{REVIEW}" if draft.two_shipments(awb, other) else REVIEW
         case "trap-wrong-name":
             draft.shipment(awb)
             name += f" AWB {other}"

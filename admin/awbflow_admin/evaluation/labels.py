@@ -81,7 +81,7 @@ def read(content: bytes, formats: Sequence[NumberFormat]) -> dict[str, list[Labe
         try:
             if not name:
                 raise Refused("names no file")
-            accepted, pages = _accepted(cells["accepted"], formats), _pages(cells.get("pages") or cells.get("page", ""))
+            accepted, pages = _accepted(cells["accepted"], formats), _pages(cells.get("page", ""))
             label = Label(name, slices.setdefault(slice_.casefold(), slice_), accepted, pages)
             for page in pages or [None]:
                 if by_page.setdefault((name, page), label) != label:
@@ -100,7 +100,7 @@ def _records(sheets: Sequence[Sheet]) -> Iterator[tuple[int, dict[str, str]]]:
         for start, first in enumerate(sheet.rows[:_HEADER_WITHIN], 1):
             if _is_header(first):
                 header = _headings(first)
-                for heading in sorted({*_NEEDED, "pages"}):
+                for heading in sorted({*_NEEDED, "page"}):
                     if header.count(heading) > 1:
                         raise Refused(f"it has two columns called {heading}")
                 for number, row in enumerate(sheet.rows[start:], start + 1):

@@ -130,3 +130,11 @@ def test_a_half_covered_number_holds_a_file_until_it_is_read():
     assert finally_(FIRST, [*page(OTHER), spotted(OURS), reread(spotted(OURS), OURS)]) == OURS
     explained = explain(evidence(FIRST, page(OTHER), depth=Depth.WHOLE_PAGES), ListSnapshot(LISTED))
     assert {one.value: one.verdict for one in explained}[OTHER] is Verdict.UNREADABLE
+
+
+@pytest.mark.parametrize(
+    ("own", "outcome"),
+    [(f"AWB: {OURS}", OURS), (f"Please release AWB {OURS}", "only_mentioned"), (OURS, "only_mentioned")],
+)
+def test_a_number_in_a_sentence_yields_only_to_one_in_a_field(own, outcome):
+    assert verdict([text(own), text(f"We refer to our shipment {OTHER} of last week.", y=300)]) == outcome

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from awbflow.domain.decisions import Caption
+from awbflow.domain.formats import NumberFormat, is_valid
 from awbflow.domain.reading import TEXT
 from awbflow_match.extract.digit_runs import Run
 from awbflow_match.extract.facts.sheets import Row, Sheet
@@ -20,7 +21,7 @@ _ENDED = re.compile(r"(?:[^\W\d]{4}|[\d)])[.!?。]$|\d$")
 _LINE_GAP, _FEW_WORDS = 0.9, 4
 
 
-def mark_mentions(places: Sequence[Place], sheets: Sequence[Sheet]) -> None:
+def mark_mentions(places: Sequence[Place], sheets: Sequence[Sheet], formats: Sequence[NumberFormat]) -> None:
     """Gives the captions SENTENCE and OTHER_SHIPMENT in place of any that says less."""
     by_turn = {sheet.turn: sheet for sheet in sheets}
     for place in places:
@@ -28,6 +29,18 @@ def mark_mentions(places: Sequence[Place], sheets: Sequence[Sheet]) -> None:
         is_bare_number = place.caption is None and any(map(place.is_whole, place.runs))
         if run and (is_bare_number or place.caption in (Caption.NUMBER, Caption.MENTION)):
             place.caption = _whose(by_turn[run.line.turn], run, place.label) or place.caption
+    # A number in a sentence yields only to one in a field. Beside a bare one, or another sentence, both are in doubt.
+    spoken_of = (run.value for one in places if one.caption is Caption.SENTENCE for run in one.runs)
+    if rivals := {value for value in spoken_of if is_valid(value, formats)}:
+        for place in places:
+            values = {run.value for run in place.runs if place.is_whole(run) and not run.line.hidden}
+            is_given = place.caption in (None, Caption.NUMBER, Caption.MENTION)
+            if is_given and values and rivals - values and not _is_field(place.label):
+                place.caption = Caption.SENTENCE
+
+
+def _is_field(label: Label | None) -> bool:
+    return label is not None and (label.has_mark or len(_WORD.findall(label.line.text, 0, label.start)) <= 1)
 
 
 def _whose(sheet: Sheet, run: Run, label: Label | None) -> Caption | None:

@@ -103,7 +103,7 @@ class _Observer:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
             self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
         mark_columns(places, labels, sheets)
-        mark_mentions(places, sheets)
+        mark_mentions(places, sheets, self._formats)
         for place in places:
             self._add([self._observation(page, place, run) for run in place.runs])
         return self._describer.describe(

@@ -20,7 +20,7 @@ CUT = [
 
 
 def verdicts(*rows):
-    table = "file,slice,accepted,pages\n" + "".join(f'a.pdf,desk,{answer},"{pages}"\n' for answer, pages in rows)
+    table = "file,slice,accepted,page\n" + "".join(f'a.pdf,desk,{answer},"{pages}"\n' for answer, pages in rows)
     labelled = {Path("a.pdf"): labels.read(table.encode(), named(["fedex"]))["a.pdf"]}
     found = [Identified("a.pdf", outcome=Recommendation.of(CUT), pages=5)]
     return [(one.pages, one.verdict) for one in scoring.score(labelled, found)]
@@ -53,3 +53,8 @@ def test_each_document_is_judged(rows, expected):
 def test_labels_that_do_not_fit_the_pages_are_refused(rows, cause):
     with pytest.raises(Refused, match=cause):
         verdicts(*rows)
+
+
+def test_a_column_that_counts_pages_names_none():
+    (label,) = labels.read(f"file,slice,accepted,pages\na.pdf,desk,{A},2\n".encode(), named(["fedex"]))["a.pdf"]
+    assert label.pages == ()
