@@ -117,7 +117,9 @@ def draw(seed: int, index: int) -> tuple[Case, bytes]:
             tricks.hide_number(draft.page(shown), other if shown == awb else awb)
             accepted = awb if shown == awb else REVIEW
         case "trap-pasted-picture":
-            tricks.paste_number(draft.page(awb), other)
+            tricks.paste_number(form := draft.page(awb), other)
+            if layouts.letter.__name__ in form.notes:  # its own is in a sentence, which yields to the pasted field
+                accepted = f"{other}|{REVIEW}"
 
     turn = 0 if device is DIGITAL else rng.choices([0, 90, 180, 270], [55, 15, 15, 15])[0]
     case = Case(
