@@ -2,10 +2,10 @@
 
 import subprocess
 import sys
-import tarfile
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 from devstack.errors import StackError
 from devstack.install import once, run_installer
@@ -19,11 +19,11 @@ def install(version: str) -> Path:
     commit, uv = RELEASES[version], str(Path(sys.executable).with_name("uv"))
 
     def fill(folder: Path) -> None:
-        archive = subprocess.run(["git", "archive", commit], cwd=_ROOT, capture_output=True)
+        archive = subprocess.run(["git", "archive", "--format=zip", commit], cwd=_ROOT, capture_output=True)
         if archive.returncode:
             raise StackError(f"This clone lacks commit {commit}, release {version}. Run: git fetch --unshallow")
-        with TemporaryDirectory() as source, tarfile.open(fileobj=BytesIO(archive.stdout)) as tar:
-            tar.extractall(source, filter="data")
+        with TemporaryDirectory() as source, ZipFile(BytesIO(archive.stdout)) as files:
+            files.extractall(source)
             run_installer(folder, [uv, "venv", "--python", sys.executable, str(folder)], {})
             pinned = ["--constraint", f"{source}/requirements/runtime.txt", source]
             run_installer(folder, [uv, "pip", "install", "--compile-bytecode", "--python", str(folder), *pinned], {})

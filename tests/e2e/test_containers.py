@@ -36,7 +36,7 @@ def test_every_member_gets_an_outcome_under_its_container(tmp_path):
         "c.pdf": ("one.eml", "matched", THREE),
         f"{FOUR}.pdf": ("named.eml", "matched", FOUR),
         "d.pdf": ("none.eml", "needs_review", "no_number"),
-        "e.pdf": ("several.eml", "needs_review", "name_contradicted"),
+        "e.pdf": ("several.eml", "needs_review", "several_ties"),
         f"{ONE} {TWO}.pdf": ("several.eml", "needs_review", "several_numbers"),
         "f.pdf": ("mistyped.eml", "needs_review", "no_number"),
         "g.pdf": ("contradicted.eml", "needs_review", "name_contradicted"),

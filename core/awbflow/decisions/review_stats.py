@@ -21,6 +21,8 @@ from awbflow.domain.decisions import SYSTEM, Disposition, Document, Weighing
 from awbflow.domain.dispositions import open_pages, pages_of
 from awbflow.domain.outcomes import HELD, Reason
 
+_FILES_A_PAGE = 1000
+
 
 class ReviewOutcome(Enum):
     RIGHT = auto()
@@ -72,17 +74,23 @@ class _Weighed:
 
 
 def counts(db: Connection, site: str, window: Window) -> Counter[Kind]:
-    """The counts by slice, reason and outcome. A site has millions of decisions, so they are streamed."""
-    own = decisions.c
-    columns = own["submission_id", "version", "status", "reason", "weighing", "documents", "decided_by", "decided_at"]
-    query = select(*columns, submissions.c.pages).join(submissions).where(own.site == site)
-    if window.since:
-        lately = select(own.submission_id).where(own.site == site, own.decided_at >= window.since)
-        query = query.where(own.submission_id.in_(lately))
-    rows = db.execute(query.order_by(own.submission_id, own.version).execution_options(yield_per=1000))
-    made = (msgspec.convert(row, _Made, from_attributes=True) for row in rows)
-    files = groupby(made, lambda one: one.submission_id)
+    """The counts by slice, reason and outcome."""
+    files = groupby(_decisions(db, site, window), lambda one: one.submission_id)
     return Counter(kind for _, its in files for kind in _kinds(db, list(its), window))
+
+
+def _decisions(db: Connection, site: str, window: Window) -> Iterator[_Made]:
+    """Every decision of the files that were decided in the window, a page at a time, since a site has millions."""
+    own = decisions.c
+    ids = select(own.submission_id).distinct().where(own.site == site).order_by(own.submission_id).limit(_FILES_A_PAGE)
+    ids = ids.where(own.decided_at >= window.since) if window.since else ids
+    columns = own["submission_id", "version", "status", "reason", "weighing", "documents", "decided_by", "decided_at"]
+    query = select(*columns, submissions.c.pages).join(submissions).order_by(own.submission_id, own.version)
+    last = ""
+    while page := db.scalars(ids.where(own.submission_id > last)).all():
+        rows = db.execute(query.where(own.submission_id.in_(page))).all()
+        yield from (msgspec.convert(row, _Made, from_attributes=True) for row in rows)
+        last = page[-1]
 
 
 def _kinds(db: Connection, made: Sequence[_Made], window: Window) -> Iterator[Kind]:

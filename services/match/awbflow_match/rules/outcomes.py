@@ -100,7 +100,7 @@ class _Outcomes:
             return next(iter(name.numbers)), Tie(name.kind), Reason.NO_TIE
         if name and not self._shipments:
             if len(name.fresh) > 1:
-                return None, None, Reason.SEVERAL_TIES
+                return None, None, Reason.SEVERAL_TIES if name.is_for_family else Reason.SEVERAL_NUMBERS
             if name.fresh and len(name.numbers) > 1:  # a reply, whose text gives the next shipment
                 ((awb, kind),) = name.fresh
                 return awb, Tie(kind), Reason.NAME_CONTRADICTED
