@@ -18,7 +18,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.codec import Decoder, Undecodable
 from awbflow.infra.messages.envelope import LIVE, Envelope
-from awbflow.infra.messages.events import BatchEvent, Event, ReadingEvent, Submitted
+from awbflow.infra.messages.events import BatchEvent, Event, FilingEvent, ReadingEvent, Submitted
 from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
@@ -94,11 +94,18 @@ class Processor:
         except MissingObject:
             return self._failed(attempt, Failed(Reason.LOST_FROM_STORE))
         except Erased:
-            return self._commit(lambda db: _drop(db, attempt))
+            return self._commit(partial(self._after_erasure, attempt=attempt))
         except Exception as error:  # noqa: BLE001
             unforeseen = Failed(Reason.PROCESSING_FAILED)
             unforeseen.__cause__ = error
             return self._failed(attempt, unforeseen)
+
+    def _after_erasure(self, db: Connection, attempt: Attempt) -> Outcome:
+        """Drops the event, unless it is of a filing whose stack only lost other pages: that must still be printed."""
+        event = attempt.event
+        if isinstance(event, FilingEvent) and not tombstones.is_erased(db, attempt.envelope.site, event.subject):
+            return self._retry_policy.retry_later(db, attempt=attempt, seconds=1)
+        return _drop(db, attempt)
 
     def _handle(self, attempt: Attempt) -> Outcome:
         assert attempt.event

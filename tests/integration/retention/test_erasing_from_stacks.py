@@ -10,7 +10,7 @@ from msgspec import structs
 from awbflow.db import tables
 from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.decisions import Filing
-from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.errors import Conflict, Erased, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.retention import Extent, Retention, Subject
@@ -20,6 +20,7 @@ from awbflow.sites import store as sites
 from awbflow.sites.policies import THE_BEGINNING
 from awbflow.submissions import store as submissions
 from awbflow_admin.recovery.verify import Verifier
+from awbflow_batch import enqueue
 from awbflow_outbox.retention import expiry
 from devstack.samples import awb
 from tests.support.basics import eventually, publish, receive, result, rows
@@ -302,3 +303,16 @@ def test_an_open_page_of_the_erased_shipment_is_listed_and_goes_to_no_other(smal
     with station.lane():
         for mode in "original", "what-if":
             assert {one.result for one in station.items(station.replay(mode)).values()} <= {"same", "skipped"}
+
+
+def test_a_filing_whose_stack_is_replaced_under_it_is_still_printed(small_station):
+    cut, failures = enqueue.stored_excerpt, [Erased]
+
+    def replaced_once(*arguments):
+        if failures:
+            raise failures.pop()
+        return cut(*arguments)
+
+    with patch.object(enqueue, "stored_excerpt", replaced_once), small_station.live(delivering=True):
+        small_station.take("stack.pdf", stack(*PAGES[:3]))
+    assert (failures, {one.awb for one in rows(small_station.ports, tables.batch_parts)}) == ([], {A, B, C})
