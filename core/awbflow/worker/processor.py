@@ -102,8 +102,7 @@ class Processor:
 
     def _after_erasure(self, db: Connection, attempt: Attempt) -> Outcome:
         """Drops the event, unless it is of a filing whose stack only lost other pages: that must still be printed."""
-        event = attempt.event
-        if isinstance(event, FilingEvent) and not tombstones.is_erased(db, attempt.envelope.site, event.subject):
+        if isinstance(attempt.event, FilingEvent) and not _is_erased(db, attempt):
             return self._retry_policy.retry_later(db, attempt=attempt, seconds=1)
         return _drop(db, attempt)
 

@@ -6,8 +6,8 @@ from rapidfuzz.distance import Levenshtein
 
 from awbflow.domain.decisions import PageKind
 from awbflow_match.page_facts import Role
-from awbflow_match.rules.papers import CARRIERS_PAPERS, MAIN_PAPERS, RECEIVERS, Paper
-from awbflow_match.rules.parties import is_among, is_plain, principals
+from awbflow_match.rules.papers import CARRIERS_PAPERS, MAIN_PAPERS, Paper
+from awbflow_match.rules.parties import RECEIVERS, is_among, is_plain, principals
 from awbflow_match.thresholds import SHORTEST_REFERENCE
 
 

@@ -7,7 +7,7 @@ from awbflow.domain.references import ListedReference, reference_key
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import Party, Reference, ReferenceKind, Role
 from awbflow_match.rules import parties
-from awbflow_match.rules.papers import RECEIVERS, Paper
+from awbflow_match.rules.papers import Paper
 from awbflow_match.thresholds import SHORTEST_REFERENCE
 
 
@@ -51,7 +51,9 @@ def _is_confirmed(paper: Paper, reference: Reference, row: ListedReference) -> b
     named = parties.principals(paper.parties)
     agreeing = {cell: party for party in named for cell in row.other_cells if _is_name_of(party, cell, paper)}
     # A shipper and its invoice number are enough. Many shippers have one consignee, and an order has many deliveries.
-    is_enough = reference.kind is ReferenceKind.INVOICE and any(one.role not in RECEIVERS for one in agreeing.values())
+    is_enough = reference.kind is ReferenceKind.INVOICE and any(
+        one.role not in parties.RECEIVERS for one in agreeing.values()
+    )
     has_another_party = paper.has_both_sides and len(agreeing) < 2 and not agreeing.keys() >= _names(row)
     return bool(agreeing) and (is_enough or not has_another_party)
 

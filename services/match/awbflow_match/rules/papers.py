@@ -5,15 +5,14 @@ from functools import cached_property, lru_cache
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.references import reference_key
-from awbflow_match.page_facts import Cover, PageFacts, Party, Reference, ReferenceKind, Role
-from awbflow_match.rules.parties import Comparison, compare, is_plain, principals
+from awbflow_match.page_facts import Cover, PageFacts, Party, Reference, ReferenceKind
+from awbflow_match.rules.parties import RECEIVERS, SENDERS, Comparison, compare, is_plain, principals
 from awbflow_match.thresholds import MOST_PARTIES
 
 CARRIERS_PAPERS = (PageKind.LABEL, PageKind.WAYBILL)
 SHIPPERS_PAPERS = (PageKind.INVOICE, PageKind.PACKING_LIST, PageKind.CCD)
 MAIN_PAPERS = (*CARRIERS_PAPERS, *SHIPPERS_PAPERS)
 """Each is about one shipment, so it needs a tie of its own. Other kinds are supporting papers."""
-SENDERS, RECEIVERS = {Role.SHIPPER, Role.SELLER}, {Role.CONSIGNEE, Role.BUYER}
 
 _compare = lru_cache(maxsize=16_384)(compare)
 

@@ -62,6 +62,7 @@ class Side(Enum):
 
 # The first role that a document has speaks for its side.
 _ROLES = {Side.SENDER: (Role.SHIPPER, Role.SELLER), Side.RECEIVER: (Role.CONSIGNEE, Role.BUYER)}
+SENDERS, RECEIVERS = set(_ROLES[Side.SENDER]), set(_ROLES[Side.RECEIVER])
 _SIDES = {role: side for side, roles in _ROLES.items() for role in roles}
 
 

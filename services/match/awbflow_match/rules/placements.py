@@ -37,6 +37,10 @@ class Placements(dict[Paper, Placement]):
                 self[paper] = placement
                 self.papers_of[placement.shipment].append(paper)
 
+    def placed_with(self, paper: Paper) -> list[Paper]:
+        """The documents of its shipment, itself among them."""
+        return self.papers_of[self[paper].shipment]
+
     def shipments_in(self, papers: Iterable[Paper]) -> dict[Shipment, list[Paper]]:
         found = defaultdict(list)
         for paper in filter(self.__contains__, papers):

@@ -42,12 +42,10 @@ class RivalTies:
         """Whether a reference took it from the shipment whose parties it has, or to one whose parties it has not."""
         if tie not in (TieKind.INVOICE_NUMBER, TieKind.LIST_REFERENCE):
             return False
-        fellows = self._fellows(paper)
-        if any(paper.compared_with(one).shares_both for one in fellows):
+        rest = self._rest_of_shipment(paper)
+        if any(paper.compared_with(one).shares_both for one in rest):
             return False
-        if links.needs_own_tie(paper) and any(
-            links.clash(paper, one) for one in fellows if one.kind in SHIPPERS_PAPERS
-        ):
+        if links.needs_own_tie(paper) and any(links.clash(paper, one) for one in rest if one.kind in SHIPPERS_PAPERS):
             return True
         alike = [
             one
@@ -55,7 +53,7 @@ class RivalTies:
             if paper.compared_with(one).shares_both
         ]
         if tie is TieKind.INVOICE_NUMBER:
-            return bool(alike) and any(paper.compared_with(one).conflicts for one in fellows)
+            return bool(alike) and any(paper.compared_with(one).conflicts for one in rest)
         row = listed_row(paper, self._family.listing)
         return bool(row and not row.is_by_invoice) and not self._lacking_invoices.keys().isdisjoint(
             self._placed.shipments_in(alike)
@@ -74,7 +72,7 @@ class RivalTies:
         if not (tie is TieKind.PARTIES or is_by_reply) or not self._is_further_invoice(paper):
             return False
         if is_by_reply:
-            return any(self._family.shown[one].own for one in self._fellows(paper))
+            return any(self._family.shown[one].own for one in self._rest_of_shipment(paper))
         if self._named_but_absent or self._family.shown[paper].mentioned(Caption.OTHER_SHIPMENT):
             return True
         return any(links.may_be_forwarded(paper, one) for papers in self._lacking_invoices.values() for one in papers)
@@ -85,7 +83,7 @@ class RivalTies:
             one.invoices.keys().isdisjoint(paper.invoices)
             if one.invoices and paper.invoices
             else one.kind is paper.kind is PageKind.INVOICE
-            for one in self._fellows(paper)
+            for one in self._rest_of_shipment(paper)
         )
 
     @cached_property
@@ -102,8 +100,8 @@ class RivalTies:
         named.update(family.masters.get(one.value, one.value) for shown in letters for one in shown.own)
         return bool(named - {one.awb for one in self._placed.values()})
 
-    def _fellows(self, paper: Paper) -> list[Paper]:
-        return [one for one in self._placed.papers_of[self._placed[paper].shipment] if one is not paper]
+    def _rest_of_shipment(self, paper: Paper) -> list[Paper]:
+        return [one for one in self._placed.placed_with(paper) if one is not paper]
 
     def _others(self, papers: list[Paper], paper: Paper) -> list[Paper]:
         """Those of them that are the main papers of other shipments."""

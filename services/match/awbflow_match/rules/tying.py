@@ -141,18 +141,15 @@ class Ties:
         rivals += filter(self._names_no_party, self._placed_beside(paper))
         return self._with_only(paper, TieKind.PARTIES, [one for one in alike if one in linked], rivals)
 
-    def _fellows(self, paper: Paper) -> list[Paper]:
-        return self.placed.papers_of[self.placed[paper].shipment]
-
     def _has_only_other_orders(self, placed: Paper, paper: Paper) -> bool:
-        orders = {key for one in self._fellows(placed) for key in one.orders}
+        orders = {key for one in self.placed.placed_with(placed) for key in one.orders}
         return bool(orders) and orders.isdisjoint(paper.orders)
 
     def _is_told_apart(self, placed: Paper, paper: Paper) -> bool:
-        return any(paper.compared_with(one).conflicts for one in self._fellows(placed))
+        return any(paper.compared_with(one).conflicts for one in self.placed.placed_with(placed))
 
     def _names_no_party(self, placed: Paper) -> bool:
-        return not any(principals(one.parties) for one in self._fellows(placed))
+        return not any(principals(one.parties) for one in self.placed.placed_with(placed))
 
     def _placed_beside(self, paper: Paper) -> list[Paper]:
         """The nearest placed documents before and after it. Lying there ties nothing, but can cast doubt."""
@@ -233,7 +230,7 @@ class Ties:
         named = [at for at, one in enumerate(papers) if one not in nameless]
         for start, end in zip(named, [*named[1:], len(papers)], strict=False):
             before, after = papers[start], [one for one in papers[end : end + 1] if not one.cover]
-            if before in self.placed and all(one in self._fellows(before) for one in after):
+            if before in self.placed and all(one in self.placed.placed_with(before) for one in after):
                 self._add(dict.fromkeys(papers[start + 1 : end], self._beside(before, TieKind.CONTINUES)))
 
 
