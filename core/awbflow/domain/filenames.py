@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-_HARMLESS = {"pdf", "tif", "tiff", "png", "jpg", "jpeg", "txt", "csv", "docx", "xlsx", "eml", "msg", "zip"}
+from awbflow.domain.file_kinds import SUFFIXES
+
+_HARMLESS = {*SUFFIXES, ".txt", ".csv", ".docx", ".xlsx"}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORECASE)
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_STEM_BYTES = 180
@@ -36,7 +38,7 @@ def folded_name(name: str) -> str:
 def copy_name(name: str) -> str:
     """A name for a copy of the file: recognisable, yet not hidden, executable or special on any system."""
     stem, dot, suffix = re.sub(r"[^\w .,()+#-]", "_", name).rpartition(".")
-    if not dot or suffix.lower() not in _HARMLESS:
+    if not dot or dot + suffix.lower() not in _HARMLESS:
         stem, suffix = stem + dot + suffix, "bin"
     stem = stem.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore").lstrip(" .-") or "unnamed"
     return f"{'_' if _WINDOWS_DEVICE.match(stem) else ''}{stem}.{suffix}"

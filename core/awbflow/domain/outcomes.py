@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from awbflow.domain import file_kinds
+
 
 class Status(StrEnum):
     PENDING = "pending"
@@ -128,7 +130,7 @@ _WORDS = {
     Reason.BLIND_CHECK: "it was drawn at random, for a person to decide unaided",
     Reason.ALL_TO_REVIEW: "automatic filing is stopped",
     Reason.EMPTY_FILE: "the file is empty",
-    Reason.NOT_A_DOCUMENT: "it is not a PDF, TIFF, PNG, JPEG, ZIP file or mail",
+    Reason.NOT_A_DOCUMENT: f"it is not {file_kinds.IN_WORDS}",
     Reason.DAMAGED_FILE: "the file is cut short or damaged",
     Reason.PASSWORD_PROTECTED: "it needs a password to open",
     Reason.FILE_TOO_LARGE: "the file is over the size limit",

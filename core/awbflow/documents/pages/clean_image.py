@@ -71,7 +71,7 @@ def _jpeg(image: Image.Image, source: BinaryIO) -> Encoded:
 
 def _png(image: Image.Image, source: BinaryIO) -> Encoded:
     image.load()
-    if getattr(image, "is_animated", False):
+    if image.format != "PNG" or getattr(image, "is_animated", False):
         return recompressed(image)
     source.seek(0)
     return copied_png(source.read()) or recompressed(image)

@@ -11,6 +11,7 @@ from PIL import Image
 
 from awbflow.domain.containers import Skip
 from awbflow.domain.errors import BadDocument
+from awbflow.domain.file_kinds import KINDS, OLE
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers import tnef
 from awbflow_render.containers.member_writer import Mail, MemberWriter
@@ -25,7 +26,6 @@ _EXTRAS = re.compile(
 )
 _EXTRA_NAMES = re.compile(r".*\.(p7s|vcf|ics)|ATT\d+\.(txt|html?)|oledata\.mso|image\d+\.[we]mz", re.IGNORECASE)
 _NAMED_BY_OUTLOOK = re.compile(r"image\d{3,}\.\w+|Outlook-.*|~WRD\d+\.jpg")  # forwarding turns logos into attachments
-_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"PK\x03\x04", tnef.SIGNATURE)
 _SMALLEST_PAGE = 300  # pixels on the shorter side; a 4 by 6 inch label has more at 75 dpi
 _SMALLEST_SQUARE_PAGE = 450  # on the longer side
 
@@ -71,7 +71,7 @@ def take_winmail(winmail: tnef.Winmail, outer: Mail | None, depth: int, packing:
 
 def is_document(content: bytes) -> bool:
     """Whether it starts as a PDF, image, ZIP or TNEF file does, whatever it is labelled as."""
-    return content.startswith(_SIGNATURES)
+    return any(kind.starts(content) for kind in KINDS if kind is not OLE)  # which Outlook keeps a body's objects in
 
 
 def _name_for(attachment: Attachment) -> str:

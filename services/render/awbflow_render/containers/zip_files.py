@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from awbflow.domain.containers import Contents, Skip
 from awbflow.domain.errors import BadDocument
+from awbflow.domain.file_kinds import SUFFIXES
 from awbflow.domain.filenames import base_name, is_clutter
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.member_writer import MemberWriter
@@ -18,7 +19,6 @@ from awbflow_render.containers.member_writer import MemberWriter
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}  # such a ZIP is one document
-_DOCUMENTS = (".pdf", ".tif", ".tiff", ".png", ".jpg", ".jpeg")
 _ENCRYPTED, _NAMED_IN_UTF8 = 1, 0x800
 _UNICODE_PATH = 0x7075
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
@@ -75,4 +75,4 @@ def _name(entry: zipfile.ZipInfo) -> str:
 def _is_system_file(path: str) -> bool:
     """Whether it is a system's clutter. A document whose name merely starts with a dot was put there on purpose."""
     name = base_name(path)
-    return is_clutter(name) and (name.startswith(("._", "~$")) or not name.lower().endswith(_DOCUMENTS))
+    return is_clutter(name) and (name.startswith(("._", "~$")) or not name.lower().endswith(SUFFIXES))

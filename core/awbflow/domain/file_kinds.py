@@ -1,0 +1,66 @@
+"""The kinds of file that we read, told apart by their first bytes and never by their names."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+HEAD_BYTES = 1024
+"""How much of a file `kind_of` looks at."""
+
+
+class Family(Enum):
+    PDF = auto()
+    PICTURE = auto()
+    CONTAINER = auto()
+    """It holds other files."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileKind:
+    name: str
+    """For a picture, Pillow's name for the format."""
+    family: Family
+    start: bytes | None
+    """A pattern that its first bytes match, or None if they do not tell."""
+    suffixes: tuple[str, ...]
+    """The usual one first."""
+
+    def starts(self, head: bytes) -> bool:
+        return bool(self.start and re.match(self.start, head, re.DOTALL))
+
+
+_HEIF_BRAND = rb"\0\0..ftyp(?:he[iv][cxms]|m[is]f[12])"
+_AVIF_BRAND = rb"\0\0..ftyp(?:m[is]f[12](?:....){1,8}?)?avi[fs]"
+
+PDF = FileKind("PDF", Family.PDF, rb"%PDF-", (".pdf",))
+JPEG = FileKind("JPEG", Family.PICTURE, rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"))
+PNG = FileKind("PNG", Family.PICTURE, rb"\x89PNG\r\n\x1a\n", (".png",))
+TIFF = FileKind("TIFF", Family.PICTURE, rb"II[*+]\0|MM\0[*+]", (".tif", ".tiff"))
+AVIF = FileKind("AVIF", Family.PICTURE, _AVIF_BRAND, (".avif",))
+HEIF = FileKind("HEIF", Family.PICTURE, _HEIF_BRAND, (".heic", ".heif", ".hif"))
+WEBP = FileKind("WEBP", Family.PICTURE, rb"RIFF....WEBP", (".webp",))
+GIF = FileKind("GIF", Family.PICTURE, rb"GIF8[79]a", (".gif",))
+BMP = FileKind("BMP", Family.PICTURE, rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", (".bmp",))
+JPEG2000 = FileKind("JPEG2000", Family.PICTURE, rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51", (".jp2", ".j2k", ".jpf"))
+ZIP = FileKind("ZIP", Family.CONTAINER, rb"PK\x03\x04|PK\x05\x06", (".zip",))
+OLE = FileKind("OLE", Family.CONTAINER, rb"\xd0\xcf\x11\xe0", (".msg",))
+TNEF = FileKind("TNEF", Family.CONTAINER, rb"\x78\x9f\x3e\x22", (".dat",))
+MAIL = FileKind("MAIL", Family.CONTAINER, None, (".eml",))
+
+# AVIF comes before HEIF, whose general brands it may use too.
+KINDS = (PDF, JPEG, PNG, TIFF, AVIF, HEIF, WEBP, GIF, BMP, JPEG2000, ZIP, OLE, TNEF, MAIL)
+PICTURES = tuple(kind for kind in KINDS if kind.family is Family.PICTURE)
+SUFFIXES = tuple(suffix for kind in KINDS for suffix in kind.suffixes)
+IN_WORDS = "a PDF, picture, ZIP file or mail"
+
+_TAR_OR_MAIL = re.compile(rb"\A.{257}ustar|^(from|subject|mime-version):", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+
+
+def kind_of(head: bytes) -> FileKind | None:
+    """The kind of the file that starts with these bytes, if they tell."""
+    head = head[:HEAD_BYTES]
+    if kind := next((kind for kind in KINDS if kind.starts(head)), None):
+        return kind
+    # A PDF may have a preamble, but a container that merely starts with one would lose its other members.
+    preamble, is_pdf, _ = head.partition(b"%PDF-")
+    return PDF if is_pdf and not _TAR_OR_MAIL.search(preamble) else None
