@@ -13,10 +13,12 @@ from queue import LifoQueue
 from shutil import copyfileobj
 from typing import BinaryIO
 
+import structlog
+
 from awbflow.domain.calibration import SHIPPED, Calibrator
 from awbflow.domain.containers import Member, UnpackBudget, subjects
 from awbflow.domain.decisions import Recommendation
-from awbflow.domain.errors import Failed, Refused
+from awbflow.domain.errors import BadDocument, Failed, Refused
 from awbflow.domain.families import (
     MOST_IN_A_FAMILY,
     NO_CONTEXT,
@@ -36,6 +38,7 @@ from awbflow.domain.reading import Depth, Reading
 from awbflow.domain.shipment_list import AwbList
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import logs
 from awbflow.sites import calibrators
 from awbflow_match.evidence import Evidence
 from awbflow_match.extract.observe import observe
@@ -47,6 +50,8 @@ from awbflow_ocr.deep_reader import DeepReader, Request
 from awbflow_ocr.fast_reader import FastReader
 from awbflow_render.containers.unpacker import Unpacker, members_of
 from awbflow_render.renderer import Renderer
+
+log = structlog.get_logger()
 
 
 @dataclass
@@ -139,7 +144,7 @@ class Identifier:
         arrival.files.append(one.file)
         try:
             if refusal:
-                raise Failed(refusal)
+                raise BadDocument(refusal)
             with scratch_file() as clean:
                 if (text := self._renderer.render_if_document(original, clean)) is None:
                     self._expand(arrival, one, original)
@@ -152,7 +157,7 @@ class Identifier:
                     copyfileobj(clean, arrival.waiting_copies)
                     one.span = start, arrival.waiting_copies.tell()
         except Failed as failure:
-            one.end_in(Recommendation(Status.QUARANTINED, failure.reason))
+            one.end_in(_quarantined(failure))
         arrival.add(one)
 
     def _expand(self, arrival: _Arrival, container: _Paperwork, original: BinaryIO) -> None:
@@ -181,7 +186,7 @@ class Identifier:
             try:
                 self._advance(one, clean, partial(arrival.relatives_at, one, self._rules))
             except Failed as failure:
-                one.end_in(Recommendation(Status.QUARANTINED, failure.reason))
+                one.end_in(_quarantined(failure))
 
     def _advance(self, one: _Paperwork, clean: BinaryIO, relatives_at: RelativesAt | None) -> None:
         """Reads and judges, until it is decided or must wait for its relatives."""
@@ -220,6 +225,7 @@ def identify_all(
     files: Mapping[Path, str], listed: AwbList, terms: Terms, settings: Settings, workers: int
 ) -> Iterator[Identified | OSError]:
     """Identifies files, each with its folder, in parallel and in order. One that cannot be read gives its error."""
+    logs.configure("warning", as_json=False)
     idle: LifoQueue[Identifier] = LifoQueue()
     listing = ListSnapshot.of(listed)
 
@@ -239,3 +245,9 @@ def identify_all(
         threads = ThreadPoolExecutor(workers)
         ending.callback(threads.shutdown, cancel_futures=True)
         yield from chain.from_iterable(threads.map(identify, files))
+
+
+def _quarantined(failure: Failed) -> Recommendation:
+    if not isinstance(failure, BadDocument):
+        log.warning("attempt_failed", reason=failure.reason.value, error=logs.describe(failure))
+    return Recommendation(Status.QUARANTINED, failure.reason)

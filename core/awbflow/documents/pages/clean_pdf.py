@@ -9,7 +9,7 @@ from pymupdf import mupdf
 from awbflow.documents.pages.annotations import Annotations, annotations_of
 from awbflow.documents.pages.copy_pages import copy_pages
 from awbflow.documents.pages.damage import check_ending, checked_pages
-from awbflow.documents.pages.pdf import Document, low_level, new_pdf, open_pdf, save_pdf
+from awbflow.documents.pages.pdf import Document, low_level, new_pdf, open_original, save_pdf
 from awbflow.documents.pages.placeholders import shortfall_of
 from awbflow.documents.pages.portfolio import is_portfolio
 from awbflow.documents.pages.sizes import check_image_size
@@ -34,7 +34,7 @@ class LeftBehind:
 def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> LeftBehind:
     """Copies only what draws the pages to a new file, so active content need not be recognised to be dropped."""
     check_ending(data)
-    with open_pdf(data) as source, new_pdf() as clean:
+    with open_original(data) as source, new_pdf() as clean:
         if is_portfolio(source):  # a container, like a ZIP file
             raise BadDocument(Reason.NOT_A_DOCUMENT)
         pages = checked_pages(source, limits.pages)

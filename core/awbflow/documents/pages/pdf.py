@@ -1,6 +1,7 @@
 """Opening and saving PDFs."""
 
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -16,13 +17,33 @@ from awbflow.infra.sandbox.job import OUT_OF_MEMORY
 Document = pymupdf.Document
 
 _PAGES_IN_MEMORY = 20  # a longer PDF is written as it goes
+# MuPDF's codes for bad bytes. Others tell of the system, a wrong argument or an error in one of our callbacks.
+_REFUSALS = (
+    mupdf.FZ_ERROR_FORMAT,
+    mupdf.FZ_ERROR_LIBRARY,
+    mupdf.FZ_ERROR_LIMIT,
+    mupdf.FZ_ERROR_REPAIRED,
+    mupdf.FZ_ERROR_SYNTAX,
+    mupdf.FZ_ERROR_UNSUPPORTED,
+)
+_CODE = re.compile(r"code=(\d+):")
 
 pymupdf.TOOLS.mupdf_display_errors(False)
 
 
 @contextmanager
+def open_original(data: bytes | memoryview | mmap.mmap, password: str = "") -> Iterator[Document]:
+    """Opens a PDF that a sender wrote. Unlike a copy of ours, it is itself at fault if it does not open."""
+    try:
+        with open_pdf(data, password) as document:
+            yield document
+    except pymupdf.FileDataError as error:
+        raise BadDocument(Reason.DAMAGED_FILE) from error
+
+
+@contextmanager
 def open_pdf(data: bytes | memoryview | mmap.mmap, password: str = "") -> Iterator[Document]:
-    """Opens a PDF. MuPDF parses lazily, so its errors anywhere in the block mean a damaged file."""
+    """Opens a PDF. MuPDF parses lazily, so its refusal anywhere in the block means a damaged file."""
     try:
         with memoryview(data) as view, pymupdf.open(stream=view, filetype="pdf") as document:
             if not document.is_pdf:  # MuPDF trusts the content over the type that we name
@@ -34,7 +55,9 @@ def open_pdf(data: bytes | memoryview | mmap.mmap, password: str = "") -> Iterat
         if OUT_OF_MEMORY.search(pymupdf.TOOLS.mupdf_warnings()):
             raise MemoryError
     except (RuntimeError, mupdf.FzErrorBase) as error:
-        raise BadDocument(Reason.DAMAGED_FILE) from error
+        if (code := _CODE.match(str(error))) and int(code[1]) in _REFUSALS:
+            raise BadDocument(Reason.DAMAGED_FILE) from error
+        raise
     finally:
         pymupdf.TOOLS.reset_mupdf_warnings()  # they pile up, and quote the document
 

@@ -41,8 +41,7 @@ class ListReader:
         try:
             found = self._read(content, {"layout": tidied(layout), "formats": formats, "today": now().date()})
         except Failed as failure:
-            # The spreadsheet library aborts when memory runs out, which looks like any other crash.
-            raise unusable(name, _CAUSES.get(failure.reason, DAMAGED)) from failure
+            raise unusable(name, _CAUSES.get(failure.reason) or _our_failure(failure)) from failure
         if found.refusal or not found.numbers:
             refused = unusable(name, found.refusal or DAMAGED)
             raise AmbiguousColumn(str(refused), found.choices) if found.choices else refused
@@ -62,6 +61,12 @@ class ListReader:
             if not found.refusal:
                 found.references = msgspec.msgpack.decode(output.getbuffer(), type=list[ReferenceEntry])
         return found
+
+
+def _our_failure(failure: Failed) -> str:
+    # The spreadsheet library aborts when memory runs out, which looks like any other crash.
+    where = "".join(f" ({note})" for note in getattr(failure, "__notes__", ()))
+    return f"awbflow failed while reading it, through an error of its own or for lack of memory{where}"
 
 
 def as_list(found: ParseReport, zone: str | None) -> AwbList:

@@ -4,7 +4,7 @@ from PIL import Image, JpegImagePlugin
 
 from awbflow.documents.pages.copy_pages import merge
 from awbflow.documents.pages.damage import check_ending, checked_pages
-from awbflow.documents.pages.pdf import open_pdf, stream_pdf
+from awbflow.documents.pages.pdf import open_original, open_pdf, stream_pdf
 from awbflow.documents.pages.raster import page_size, rasterise, rasterise_area
 from awbflow.documents.pages.sizes import POINTS_PER_INCH
 from awbflow.domain.reading import Box
@@ -50,6 +50,6 @@ def unlock(job: Job, password: str) -> None:
     """Writes a decrypted copy. It is the only place where a file's password is used."""
     with mapped(job.source) as data:
         check_ending(data)  # damage is looked for first, since saving would hide that pages were lost
-        with open_pdf(data, password) as document:
+        with open_original(data, password) as document:
             checked_pages(document, job.limits.pages)
             stream_pdf(document, job.output)

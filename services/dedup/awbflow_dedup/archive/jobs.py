@@ -1,10 +1,8 @@
 """Sandbox jobs that unzip the archive's download and make clean copies of its documents."""
 
 import encodings.cp437  # noqa: F401  zipfile would import it after the child is locked down
-import lzma
 import shutil
 import zipfile
-import zlib
 from collections import defaultdict
 
 from awbflow.documents.pages.clean_pdf import clean_pdf
@@ -13,18 +11,16 @@ from awbflow.domain.archive import Entry
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.job import Job, mapped
+from awbflow.infra.sandbox.parser_errors import damage_from, is_refusal
 from awbflow_dedup.archive.opener import MissingReason, Sizes
 
 _ENCRYPTED = 1
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
 def unzip(job: Job, wanted: list[Entry]) -> Sizes:
     """Write the documents end to end, and give the size of each."""
-    try:
+    with damage_from("zipfile", NotImplementedError):
         download = zipfile.ZipFile(job.source)
-    except (*_DAMAGE, NotImplementedError) as error:
-        raise BadDocument(Reason.DAMAGED_FILE) from error
     called = defaultdict(list)
     for member in download.infolist():
         for name in {_stem(member.filename), _stem(member.filename.replace("\\", "/").rpartition("/")[2])}:
@@ -60,7 +56,9 @@ def _copy(download: zipfile.ZipFile, member: zipfile.ZipInfo, job: Job) -> int |
     try:
         with download.open(member) as content:
             shutil.copyfileobj(content, job.output)
-    except (*_DAMAGE, NotImplementedError) as error:
+    except Exception as error:
+        if not is_refusal(error, "zipfile", NotImplementedError):
+            raise
         job.output.seek(start)
         return MissingReason.UNREADABLE if isinstance(error, NotImplementedError) else MissingReason.MISSING
     return job.output.tell() - start

@@ -1,7 +1,7 @@
 """Sandbox job that tells a container's kind and unpacks it."""
 
 from awbflow.documents.pages import portfolio
-from awbflow.documents.pages.pdf import open_pdf
+from awbflow.documents.pages.pdf import open_original
 from awbflow.domain.containers import Contents, Skip, UnpackBudget
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
@@ -32,7 +32,7 @@ def unpack(job: Job, room: UnpackBudget) -> Contents:
 
 
 def _unpack_portfolio(job: Job, packing: MemberWriter) -> Contents:
-    with mapped(job.source) as data, open_pdf(data) as document:
+    with mapped(job.source) as data, open_original(data) as document:
         if not portfolio.is_portfolio(document):
             raise BadDocument(Reason.NOT_A_DOCUMENT)
         for name, stream in portfolio.attachments(document):

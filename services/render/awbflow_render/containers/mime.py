@@ -18,6 +18,7 @@ from awbflow.domain.containers import Contents
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason
+from awbflow.infra.sandbox.parser_errors import damage_from, is_refusal
 from awbflow_render.containers import fresh_text
 from awbflow_render.containers.attachments import Attachment, is_document, take
 from awbflow_render.containers.member_writer import Mail, MemberWriter
@@ -64,11 +65,12 @@ def take_signed(content: bytes, mail: Mail, depth: int, packing: MemberWriter) -
 def _as_bad_document() -> Iterator[None]:
     """Turns the email library's errors on malformed mail into BadDocument. It parses a header only when asked."""
     try:
-        yield
-    except RecursionError:
-        raise BadDocument(Reason.NESTED_TOO_DEEP) from None
-    except (AttributeError, IndexError, ValueError) as error:
-        raise BadDocument(Reason.DAMAGED_FILE) from error
+        with damage_from("email", AttributeError):
+            yield
+    except RecursionError as error:
+        if is_refusal(error, "email", RecursionError):
+            raise BadDocument(Reason.NESTED_TOO_DEEP) from None
+        raise
 
 
 def _parsed(data: bytes) -> EmailMessage:

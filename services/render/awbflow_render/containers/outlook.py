@@ -1,6 +1,5 @@
 """Unpacks Outlook's .msg files: a compound file with a stream for each property (MS-OXMSG)."""
 
-import struct
 from typing import BinaryIO
 
 from olefile import STGTY_STORAGE, OleFileIO
@@ -9,6 +8,7 @@ from olefile.olefile import DEFECT_INCORRECT, OleDirectoryEntry
 from awbflow.domain.containers import Contents
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
+from awbflow.infra.sandbox.parser_errors import damage_from
 from awbflow_render.containers import fresh_text
 from awbflow_render.containers.attachments import Attachment, take
 from awbflow_render.containers.member_writer import Mail, MemberWriter
@@ -25,15 +25,13 @@ _STRINGS = {"001f": "utf-16-le", "001e": "cp1252"}
 
 
 def unpack_msg(source: BinaryIO, packing: MemberWriter) -> Contents:
-    try:
-        with OleFileIO(source, raise_defects=DEFECT_INCORRECT) as file:  # or a file cut short would read as shorter
-            mail = _Storage(file, file.root, [])
-            if not mail.has(_PROPERTIES):  # an old Word or Excel file
-                raise BadDocument(Reason.NOT_A_DOCUMENT)
-            _take_mail(mail, None, packing.room.depth, packing)
-            return packing.contents(sender=mail.text(_SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME))
-    except (OSError, ValueError, IndexError, struct.error, RecursionError) as error:
-        raise BadDocument(Reason.DAMAGED_FILE) from error
+    # Without `raise_defects`, a file cut short would read as shorter.
+    with damage_from("olefile", RecursionError), OleFileIO(source, raise_defects=DEFECT_INCORRECT) as file:
+        mail = _Storage(file, file.root, [])
+        if not mail.has(_PROPERTIES):  # an old Word or Excel file
+            raise BadDocument(Reason.NOT_A_DOCUMENT)
+        _take_mail(mail, None, packing.room.depth, packing)
+        return packing.contents(sender=mail.text(_SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME))
 
 
 class _Storage:

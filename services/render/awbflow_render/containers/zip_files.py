@@ -1,10 +1,8 @@
 """Unpacks ZIP files."""
 
-import lzma
 import re
 import struct
 import zipfile
-import zlib
 from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
@@ -14,6 +12,7 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.file_kinds import SUFFIXES
 from awbflow.domain.filenames import base_name, is_clutter
 from awbflow.domain.outcomes import Reason
+from awbflow.infra.sandbox.parser_errors import damage_from, is_refusal
 from awbflow_render.containers.member_writer import MemberWriter
 
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
@@ -21,14 +20,11 @@ SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}  # such a ZIP is one document
 _ENCRYPTED, _NAMED_IN_UTF8 = 1, 0x800
 _UNICODE_PATH = 0x7075
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
 def unpack_zip(source: BinaryIO, packing: MemberWriter, most_bytes: int) -> Contents:
-    try:
+    with damage_from("zipfile", NotImplementedError):
         archive = zipfile.ZipFile(source)
-    except (*_DAMAGE, NotImplementedError) as error:
-        raise BadDocument(Reason.DAMAGED_FILE) from error
     if not _OFFICE_PARTS.isdisjoint(archive.namelist()):
         raise BadDocument(Reason.NOT_A_DOCUMENT)
 
@@ -51,10 +47,11 @@ def unpack_zip(source: BinaryIO, packing: MemberWriter, most_bytes: int) -> Cont
             continue
         try:
             packing.add_stream(name, partial(archive.open, entry), entry.file_size)
-        except NotImplementedError:
-            packing.refuse(name, Reason.UNKNOWN_COMPRESSION)
-        except _DAMAGE:
-            packing.refuse(name, Reason.DAMAGED_FILE)
+        except Exception as error:
+            if not is_refusal(error, "zipfile", NotImplementedError):
+                raise
+            is_unknown = isinstance(error, NotImplementedError)
+            packing.refuse(name, Reason.UNKNOWN_COMPRESSION if is_unknown else Reason.DAMAGED_FILE)
     return packing.contents()
 
 
