@@ -52,7 +52,7 @@ class ListFile:
         threads.shutdown(wait=False)
 
     def of(self, site: Site) -> AwbList:
-        formats = site.list_formats
+        formats = tuple(one.name for one in site.formats)
         return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
 
     def without_site(self) -> AwbList:

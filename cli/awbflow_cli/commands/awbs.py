@@ -71,7 +71,7 @@ def add(
     owner = deployment.load_site(out, site)
     if file:
         layout = Layout(column, priority_column, cut_off_column, date_order)
-        more = inputs.ListFile(file, layout, owner.list_formats).of(owner)
+        more = inputs.ListFile(file, layout, [one.name for one in owner.formats]).of(owner)
     else:
         urgency = Urgency(is_priority, manual_entry.cut_off(cut_off, owner, date_order) if cut_off else None)
         more = manual_entry.listing(((number, urgency) for number in numbers or ()), owner)

@@ -45,7 +45,8 @@ def identify(
 
     shipments, files, unread = listed.without_site(), inputs.files(paths, leaving_out=[awbs]), 0
     wiring.warn_if_no_tesseract()
-    for found in identify_all(files, shipments, terms_of(policy), settings, settings.workers or wiring.cores()):
+    terms = terms_of(policy.with_formats(shipments.formats))
+    for found in identify_all(files, shipments, terms, settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)
             unread += 1

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from awbflow.db.tables import observations
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain.decisions import Caption, Disposition, Filing, Observation, Source
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import SPOTTER, Hidden
 from awbflow.domain.sites import Site
@@ -102,7 +102,7 @@ def ranked(
     for one in sorted(seen, key=_display_order):
         if one.hidden in (None, Hidden.OBSCURED):
             by_value[one.value].append(one)
-    version, formats = lists.current_version(db, site.name), named(site.list_formats)
+    version, formats = lists.current_version(db, site.name), site.formats
     listed = lists.listed(db, site.name, version, by_value)
     valid = {value for value in by_value if is_valid(value, formats)}
     known = {one.awb for one in decision.proposals} | _near_listed(db, site.name, version, valid - listed)

@@ -1,4 +1,4 @@
-"""The carriers' number formats. A site says which it handles."""
+"""Number formats: the carriers', which have a check digit, and house patterns, which have none."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,18 +8,29 @@ from functools import lru_cache
 from awbflow.domain.check_digits import check_digit, mod_seven_digit, ups_digit
 from awbflow.domain.errors import Refused
 
+SHORTEST, LONGEST = 4, 24
+"""Characters in a number of any format."""
+DIGIT, LETTER, EITHER = "#", "@", "?"
+"""What stands for a character in a pattern."""
+MOST_FORMATS = 100
+
 _DIGITS = re.compile("[0-9]+")
+_WILDCARDS = {DIGIT: "[0-9]", LETTER: "[A-Z]", EITHER: "[0-9A-Z]"}
+_PATTERN = re.compile(rf"(?=.*[#@?])(?=.*[#?0-9])[0-9A-Z#@?]{{{SHORTEST},{LONGEST}}}")
+_SEPARATORS = re.compile(r"[\s\-\u2010-\u2015\u2212_./]+")
+_CANONICAL = re.compile(rf"(?=[A-Z]*[0-9])[0-9A-Z]{{{SHORTEST},{LONGEST}}}")
 
 
 @dataclass(frozen=True, slots=True)
 class NumberFormat:
     name: str
+    """A carrier's, or the pattern itself, such as SZX#######."""
     length: int
-    """Characters of the canonical value: upper case, with no separators, ending in the check digit."""
+    """Characters of the canonical value: capitals and digits alone, ending in any check digit."""
     shape: re.Pattern[str]
-    check: Callable[[str], str]
-    """The digit that follows the rest of a value."""
-    groupings: tuple[tuple[int, ...], ...]
+    check: Callable[[str], str] | None = None
+    """The digit that follows the rest of a value. A pattern has none."""
+    groupings: tuple[tuple[int, ...], ...] = ()
     """How it is printed, besides in one piece."""
     carriers: tuple[str, ...] = ()
     """Names that announce such a number."""
@@ -28,13 +39,18 @@ class NumberFormat:
 
     @property
     def is_numeric(self) -> bool:
-        return self.shape is _DIGITS
+        return self.shape is _DIGITS or (self.is_pattern and self.name.replace(DIGIT, "0").isdigit())
+
+    @property
+    def is_pattern(self) -> bool:
+        return self.check is None
 
     def fits(self, value: str) -> bool:
         return len(value) == self.length and self.shape.fullmatch(value) is not None
 
     def passes(self, value: str) -> bool:
-        return self.fits(value) and self.check(value[:-1]) == value[-1]
+        """Whether it fits and has the right check digit. Whatever fits a pattern passes it, misread or not."""
+        return self.fits(value) and (self.check is None or self.check(value[:-1]) == value[-1])
 
 
 FEDEX = NumberFormat("fedex", 12, _DIGITS, check_digit, ((4, 4, 4),), ("FedEx", "Federal Express"), prefix="400")
@@ -49,24 +65,47 @@ DEFAULT_FORMATS = (FEDEX.name,)
 
 
 def named(names: Iterable[str]) -> tuple[NumberFormat, ...]:
-    try:
-        return tuple(FORMATS[name] for name in names)
-    except KeyError as unknown:
-        raise Refused(f"{unknown} is not a number format: choose from {', '.join(FORMATS)}.") from None
+    """The formats with these names, or the default if there is no name."""
+    return tuple(FORMATS.get(name) or _pattern(name) for name in tuple(names) or DEFAULT_FORMATS)
+
+
+def as_name(typed: str) -> str:
+    """A format's name as it is stored: a carrier's in small letters, a pattern in capitals and without separators."""
+    return _SEPARATORS.sub("", typed).upper() if _WILDCARDS.keys() & set(typed) else typed.strip().lower()
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Each name once: the carriers', and then the patterns."""
+    given = set(names)
+    return *(name for name in FORMATS if name in given), *sorted(given - FORMATS.keys())
+
+
+def canonical(text: str) -> str | None:
+    """The text in capitals and without separators, if it could be a number of some format."""
+    bare = _SEPARATORS.sub("", text)
+    return bare.upper() if bare.isascii() and _CANONICAL.fullmatch(bare.upper()) else None
 
 
 def format_of(value: str, formats: Iterable[NumberFormat]) -> NumberFormat | None:
-    """The format that a value fits, by shape alone: no two formats have one length."""
-    return next((one for one in formats if one.fits(value)), None)
+    """The format that a value fits. Of several: one whose check digit it passes, or else a pattern."""
+    fitting = [one for one in formats if one.fits(value)]
+    if len(fitting) > 1:
+        fitting.sort(key=lambda one: (not one.passes(value), one.is_pattern))
+    return fitting[0] if fitting else None
 
 
 def is_valid(value: str, formats: Iterable[NumberFormat]) -> bool:
     return any(one.passes(value) for one in formats)
 
 
+def passes_check_digit(value: str, formats: Iterable[NumberFormat]) -> bool:
+    """Whether it is valid in a carrier's format, which says more than fitting a pattern does."""
+    return any(one.passes(value) for one in formats if not one.is_pattern)
+
+
 def grouped(awb: str) -> str:
     """An AWB in groups of four, as labels print it."""
-    return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 else awb
+    return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 and awb.isdigit() else awb
 
 
 def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
@@ -76,8 +115,18 @@ def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
 
 def valid_but_for_a_digit(value: str, formats: Iterable[NumberFormat]) -> set[str]:
     """The valid numbers that differ from it in one digit. They may cast doubt on a file, and never file it."""
-    shape = format_of(value, formats)
-    return set(_with_a_digit_changed(value, shape.check)) - {value} if shape else set()
+    checks = [one.check for one in formats if one.check and one.fits(value)]
+    return {other for check in checks for other in _with_a_digit_changed(value, check)} - {value}
+
+
+@lru_cache(maxsize=1024)
+def _pattern(name: str) -> NumberFormat:
+    if not _PATTERN.fullmatch(name):
+        raise Refused(
+            f"{name[:40]!r} is not a number format: choose from {', '.join(FORMATS)}, or give a pattern of {SHORTEST}"
+            f" to {LONGEST} characters such as SZX#######, with # for a digit, @ for a letter and ? for either."
+        )
+    return NumberFormat(name, len(name), re.compile("".join(_WILDCARDS.get(one, one) for one in name)))
 
 
 @lru_cache(maxsize=1024)  # each decision on a file asks twice for each of its numbers

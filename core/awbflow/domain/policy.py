@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, structs
 from awbflow.domain.calibration import SHIPPED, check_pattern
 from awbflow.domain.decisions import Source
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import DEFAULT_FORMATS, named
+from awbflow.domain.formats import DEFAULT_FORMATS, MOST_FORMATS, as_name, named
 from awbflow.domain.screening import Evidence
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -27,7 +27,8 @@ class _Section(Struct, frozen=True):
 class Rules(_Section, frozen=True):
     """The hard rules: what counts as a shipment's number."""
 
-    formats: tuple[str, ...] = DEFAULT_FORMATS
+    formats: tuple[str, ...] = ()
+    """Carriers' names and house patterns. With none, they are taken from the list: see `Policy.with_formats`."""
     captions: tuple[str, ...] = ()
     """Beside the built-in ones."""
     trust_names: bool = False
@@ -54,14 +55,14 @@ class Rules(_Section, frozen=True):
         """A copy in which what is given replaces what there was. An empty caption stands for none."""
         return structs.replace(
             self,
-            formats=tuple(dict.fromkeys(name.lower() for name in formats)) if formats else self.formats,
+            formats=tuple(dict.fromkeys(map(as_name, formats))) if formats else self.formats,
             captions=tuple(dict.fromkeys(filter(None, map(str.strip, captions)))) if captions else self.captions,
             trust_names=self.trust_names if trust_names is None else trust_names,
         )
 
     def check(self) -> None:
-        if not named(self.formats):
-            raise Refused("At least one number format is needed.")
+        if len(named(self.formats)) > MOST_FORMATS:
+            raise Refused(f"A policy may have up to {MOST_FORMATS} number formats.")
         if len(self.captions) > _MOST_CAPTIONS:
             raise Refused(f"A policy may have up to {_MOST_CAPTIONS} captions.")
         for caption in self.captions:
@@ -145,6 +146,11 @@ class Policy(_Section, frozen=True):
     automation: Automation = Automation()
     people: People = People()
     loss: Loss = Loss()
+
+    def with_formats(self, of_list: Sequence[str]) -> "Policy":
+        """The policy with the formats in force: its own if it names any, or else the list's, or else the default."""
+        formats = self.numbers.formats or tuple(of_list) or DEFAULT_FORMATS
+        return structs.replace(self, numbers=structs.replace(self.numbers, formats=formats))
 
     def check(self) -> None:
         self.numbers.check()

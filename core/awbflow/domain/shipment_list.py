@@ -7,6 +7,9 @@ from enum import StrEnum
 
 from awbflow.domain.reference_entries import ReferenceEntry
 
+HouseLink = tuple[str, str]
+"""A house waybill's number, and its master's."""
+
 DEFAULT_GRACE = timedelta(hours=72)
 STALE_AFTER = timedelta(days=1)
 _JUST_PASSED, _CLOCK_CHANGE = timedelta(hours=12), timedelta(hours=1)
@@ -63,6 +66,9 @@ class AwbList:
     """One line for each kind of trouble, however many rows have it."""
     file: FileOutline | None = field(default=None, compare=False)
     references: Sequence[ReferenceEntry] = ()
+    formats: tuple[str, ...] = ()
+    """The names of those that its numbers have."""
+    houses: Sequence[HouseLink] = ()
 
 
 def warnings_of(trouble: str, awbs: Set[str]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import DEFAULT_FORMATS
+from awbflow.domain.formats import DEFAULT_FORMATS, NumberFormat, named
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.notifications import NotificationConfig
 from awbflow.domain.paperless import PAPERLESS
@@ -57,8 +57,12 @@ class Site(Struct, frozen=True):
     time_basis: TimeBasis = TimeBasis.RECEIPT
     all_to_review: bool = False
     """It is no part of the policy, since it must also stop files that were received before it was set."""
-    list_formats: tuple[str, ...] = DEFAULT_FORMATS
-    """Those of its present and coming policies: the numbers that its list is read for."""
+    list_formats: tuple[str, ...] = ()
+    """Those that its present and coming policies name."""
+    finds_formats: bool = False
+    """One of those policies names none, and so takes them from the list."""
+    found_formats: tuple[str, ...] = ()
+    """Those of its newest list, copied here so that no stage needs a query for them."""
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
     list_wait_minutes: int = 240
@@ -68,6 +72,12 @@ class Site(Struct, frozen=True):
     notifying: NotificationConfig = NotificationConfig()
     retention: Retention = Retention()
     tagging: Tagging | None = None
+
+    @property
+    def formats(self) -> tuple[NumberFormat, ...]:
+        """The formats of the numbers that it handles at present, or will by a coming policy."""
+        found = (self.found_formats or DEFAULT_FORMATS) if self.finds_formats else ()
+        return named(dict.fromkeys(self.list_formats + found))
 
     @property
     def http(self) -> HttpChannel | None:

@@ -50,7 +50,7 @@ def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limit
 
 def parse(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> ParseReport:
     with _reads, closing(ListReader(limits)) as reader:
-        return reader.read(content, name, layout, site.list_formats)
+        return reader.read(content, name, layout, [one.name for one in site.formats])
 
 
 def replace(

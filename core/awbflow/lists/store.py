@@ -15,6 +15,7 @@ from awbflow.db import json_rows, records, statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_entries as entries, list_versions as versions, sites as site_table
 from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.formats import in_order, named
 from awbflow.domain.ids import now
 from awbflow.domain.reference_entries import NO_SHIPMENT
 from awbflow.domain.shipment_list import (
@@ -26,7 +27,7 @@ from awbflow.domain.shipment_list import (
     most_urgent,
     warnings_of,
 )
-from awbflow.lists import references, removals
+from awbflow.lists import houses, list_formats, references, removals
 from awbflow.sites import store as sites
 
 Marks = tuple[bool, int | None, bool]
@@ -49,7 +50,7 @@ _LIVE_AMONG = _LIVE.where(_IS_AMONG)
 _NEWEST = select(versions.c.version).where(versions.c.site == bindparam("site"))
 _NEWEST = _NEWEST.order_by(versions.c.version.desc()).limit(1)
 _NEWEST_THEN = _NEWEST.where(versions.c.version <= bindparam("last"), versions.c.imported_at <= bindparam("time"))
-_OUTLOOK = select(_NEWEST_THEN.scalar_subquery(), references.ANY)
+_OUTLOOK = select(_NEWEST_THEN.scalar_subquery(), references.ANY, houses.ANY)
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,10 @@ class ListChange:
     added: int = 0
     removed: int = 0
     changed: int = 0
-    """In priority, cut-off or references."""
+    """In priority, cut-off, references or master."""
     warnings: tuple[str, ...] = ()
+    formats: tuple[str, ...] | None = None
+    """Of its numbers. None in a version that release 0.1.0 made."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,8 +120,13 @@ def replace(
     removals.expire(db, site, removed - left_out)
     warnings = new.warnings + warnings_of("left out, as removed by hand", left_out)
     given = (one for one in new.references if one.awb not in left_out)
-    described = references.write(db, site, current_version(db, site) + 1, given, kept.__contains__)
-    change = _apply(db, site, before, wanted, gone, source, warnings, described=described)
+    version = current_version(db, site)
+    described = references.write(db, site, version + 1, given, kept.__contains__)
+    links = (link for link in new.houses if link[0] not in left_out)
+    described |= houses.write(db, site, version + 1, links, kept.__contains__)
+    of_kept = (one.name for one in named(list_formats.of_numbers(db, site, version)) if any(map(one.fits, kept)))
+    formats = in_order([*_formats_of(db, site, new), *of_kept])
+    change = _apply(db, site, before, wanted, gone, source, warnings, described=described, formats=formats)
     # A new row that is left out changes no number, but its owner must still hear of it.
     statements.change(db, versions, {"warnings": warnings}, site=site, version=change.version)
     if new.file and source.way in AUTOMATIC_WAYS:
@@ -223,10 +231,10 @@ def listed(
     return frozenset(awb for some in parts for awb in db.scalars(_LISTED, span | {"some": some}))
 
 
-def outlook(db: Connection, site: str, version: int, grace_since: datetime | None) -> tuple[int, bool]:
-    """The oldest version whose numbers are in that one or in their grace, and whether the list has any references."""
-    then, has_references = db.execute(_OUTLOOK, {"site": site, "last": version, "time": grace_since}).one()
-    return (then or 0) if grace_since else version, bool(has_references)
+def outlook(db: Connection, site: str, version: int, grace_since: datetime | None) -> tuple[int, bool, bool]:
+    """The oldest version whose numbers are in that one or in their grace, and whether it has references and houses."""
+    then, has_references, has_houses = db.execute(_OUTLOOK, {"site": site, "last": version, "time": grace_since}).one()
+    return (then or 0) if grace_since else version, bool(has_references), bool(has_houses)
 
 
 def between(
@@ -284,10 +292,19 @@ def _add(
         was_priority, old_cut_off, is_by_hand = before.get(awb, (False, None, by_hand))
         is_priority, cut_off, _ = _marks(more.urgencies[awb], before.get(awb)) if awb in more.urgencies else _PLAIN
         wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, is_by_hand
-    described: Set[str] = frozenset()
+    version, described = current_version(db, site), set[str]()
     if given := [one for one in more.references if one.awb in awbs or one.awb == NO_SHIPMENT]:
-        described = references.write(db, site, current_version(db, site) + 1, given, lambda awb: awb not in renewed)
-    return _apply(db, site, before, wanted, (), source, more.warnings, described=described)
+        described = references.write(db, site, version + 1, given, lambda awb: awb not in renewed)
+    if links := [link for link in more.houses if link[0] in awbs]:
+        rebooked = {house for house, _ in links} if by_hand else ()
+        described |= houses.write(db, site, version + 1, links, lambda house: house not in rebooked)
+    formats = in_order([*list_formats.of_numbers(db, site, version), *_formats_of(db, site, more)])
+    return _apply(db, site, before, wanted, (), source, more.warnings, described=described, formats=formats)
+
+
+def _formats_of(db: Connection, site: str, listed: AwbList) -> Sequence[str]:
+    """A list's formats. One that does not say was read for the site's."""
+    return listed.formats or [one.name for one in sites.get(db, site).formats if any(map(one.fits, listed.numbers))]
 
 
 def _apply(
@@ -301,10 +318,12 @@ def _apply(
     *,
     described: Set[str] = frozenset(),
     ends_grace: bool = False,
+    formats: tuple[str, ...] | None = None,
 ) -> ListChange:
-    """Writes the changes as a new version, if there are any. The `described` numbers have new references in it."""
+    """Writes the changes as a new version, if there are any. The `described` numbers have new references or masters."""
     last = latest(db, site) or ListChange(0, 0)
-    version = last.version + 1
+    version, old_formats = last.version + 1, list_formats.of_numbers(db, site, last.version)
+    formats = old_formats if formats is None else formats
     differing = sorted([awb for awb, marks in wanted.items() if before.get(awb) != marks])
     new, altered = [awb for awb in differing if awb not in before], [awb for awb in differing if awb in before]
     hurried = {awb for awb in altered if before[awb][:2] != wanted[awb][:2]}
@@ -313,11 +332,14 @@ def _apply(
     _write(db, adding, new, wanted)
     _write(db, _altering(adding), altered, wanted)
     _write(db, _altering(adding, removed_in=version), sorted(gone), before)
-    if not (added or gone or changed or described or ends_grace):
-        return ListChange(last.version, last.numbers, warnings=warnings)
-    change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
+    if not (added or gone or changed or described or ends_grace or (last.formats and formats != last.formats)):
+        return ListChange(last.version, last.numbers, warnings=warnings, formats=formats)
+    change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings, formats)
     statements.add(db, versions, {"site": site, "source": source, "imported_at": now(), **vars(change)})
     audit.record(db, site, SYSTEM, "list.changed", way=source.way, **vars(change) | {"warnings": len(warnings)})
+    owner, in_force = sites.get(db, site), list_formats.in_force(db, site, version)
+    if owner.found_formats != in_force:
+        sites.change(db, msgspec.structs.replace(owner, found_formats=in_force))
     return change
 
 

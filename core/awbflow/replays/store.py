@@ -7,13 +7,14 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from awbflow.audit import store as audit
 from awbflow.db import records
-from awbflow.db.tables import replays
+from awbflow.db.tables import decisions, replays
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.policy import ApprovalReason
 from awbflow.domain.replays import Mode, Plan, Result, State
 from awbflow.infra.bus.port import Span
+from awbflow.lists import list_formats
 from awbflow.replays import replay_items
 from awbflow.sites import policies, store as sites
 from awbflow.sites.policies import Version
@@ -85,11 +86,31 @@ def people_needed(db: Connection, replay: Replay) -> int:
     return 1 + any(ApprovalReason.CORRECTED_REPLAY in one.policy.people.two_for for one in held)
 
 
-def policy_for(db: Connection, replay: Replay, submission: Submission, instant: datetime | None = None) -> Version:
-    """A submission's policy as known at the replay's start, so that the whole replay goes by the same history."""
+def policy_for(
+    db: Connection,
+    replay: Replay,
+    submission: Submission,
+    instant: datetime | None = None,
+    list_version: int | None = None,
+) -> Version:
+    """A submission's policy as known at the replay's start, so that the whole replay goes by the same history.
+
+    If it names no formats, it has those of the list version that the submission was decided by.
+    """
     instant = instant or sites.get(db, replay.site).policy_instant(submission.received_at)
     version = policies.in_force(db, replay.site, instant, known_at=replay.started_at)
-    return replace(version, policy=replay.plan.policy_instead_of(version.policy))
+    policy = replay.plan.policy_instead_of(version.policy)
+    if not policy.numbers.formats:
+        list_version = _last_list_version(db, submission) if list_version is None else list_version
+        policy = policy.with_formats(list_formats.in_force(db, replay.site, list_version))
+    return replace(version, policy=policy)
+
+
+def _last_list_version(db: Connection, submission: Submission) -> int:
+    """The one that the system last decided the submission by."""
+    query = select(decisions.c.pins).filter_by(submission_id=submission.id, decided_by=SYSTEM)
+    pins = db.scalar(query.order_by(decisions.c.version.desc()).limit(1)) or {}
+    return int(pins.get("list_version", 0))
 
 
 def move_cursor(db: Connection, replay: Replay, cursor: Cursor) -> Replay:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from awbflow.db.tables import filings
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import FORMATS, format_of, is_valid, named
+from awbflow.domain.formats import FORMATS, format_of, is_valid
 from awbflow.domain.retention import Extent, Subject
 from awbflow.lists import store as lists
 from awbflow.lists.parse.cells import lengths, number_in, text_of
@@ -31,7 +31,7 @@ def subject(db: Connection, site: str, typed: str) -> Subject:
 
 def fault_of(db: Connection, site: str, awb: str) -> str | None:
     """Why no shipment of the site can have this number. One that it lists or has met is good in any format."""
-    formats = named(sites.get(db, site).list_formats)
+    formats = sites.get(db, site).formats
     if is_valid(awb, formats):
         return None
     if format_of(awb, FORMATS.values()) and (has_paperwork(db, site, awb) or lists.entry(db, site, awb)):

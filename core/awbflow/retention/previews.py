@@ -17,7 +17,7 @@ from awbflow.db.tables import (
     submissions,
 )
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.retention import Extent, Subject, summed
 from awbflow.retention import descendants, external_copies, hold_store, shipment_pages
@@ -184,7 +184,7 @@ def _proposed_for(db: Connection, site: str, awb: str) -> list[str]:
 def _rejected_under(db: Connection, site: str, awb: str, found: dict[str, Status]) -> list[str]:
     """Those that were rejected and bear no other number. They belong to this shipment, if to any."""
     rejected = [one for one, status in found.items() if status is Status.REJECTED]
-    formats = named(sites.get(db, site).list_formats)
+    formats = sites.get(db, site).formats
     filed = select(filings.c.submission_id, filings.c.awb).where(filings.c.submission_id.in_(rejected))
     numbers = db.execute(union(_SEEN.where(observation_sets.c.submission_id.in_(rejected)), filed))
     shared = {one for one, value in numbers if value != awb and is_valid(value, formats)}

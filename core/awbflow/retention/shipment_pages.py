@@ -10,7 +10,7 @@ from awbflow.db.tables import observation_sets, observations
 from awbflow.decisions import filings, store as decisions
 from awbflow.domain.decisions import Disposition, Document
 from awbflow.domain.dispositions import fates, open_pages, pages_of
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
 from awbflow.domain.wording import counted, numbered
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
@@ -103,7 +103,7 @@ def _shown_on(db: Connection, file: Relative, documents: Sequence[Document]) -> 
     """For each page of these documents, the valid numbers that its document shows."""
     if not documents:
         return {}
-    formats, by_page = named(sites.get(db, file.site).list_formats), defaultdict[int, set[str]](set)
+    formats, by_page = sites.get(db, file.site).formats, defaultdict[int, set[str]](set)
     seen = select(observations.c.detail["page"].as_integer(), observations.c.value).join(observation_sets)
     for page, value in db.execute(seen.where(observation_sets.c.submission_id == file.id)):
         by_page[page] |= {value} if is_valid(value, formats) else set()

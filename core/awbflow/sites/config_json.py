@@ -19,8 +19,10 @@ def read(stored: dict[str, Any]) -> Site:
 
 
 def to_json(site: Site) -> dict[str, Any]:
-    """The JSON to store. A period that is not set is left out: the previous release cannot read a null there."""
+    """The JSON to store. Periods and formats that are not set are left out: the previous release needs a value."""
     config: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(site))
+    if not site.list_formats:
+        del config["list_formats"]
     return config | {"retention": {name: one for name, one in config["retention"].items() if one is not None}}
 
 

@@ -37,7 +37,10 @@ def add(db: Connection, site: str, policy: Policy, effective_at: datetime, by: s
     calibrators.get(db, site, policy.automation.calibrator)
     number = 1 + (db.scalar(select(func.max(policies.c.version)).filter_by(site=site)) or 0)
     version = Version(number, policy, effective_at, now(), by, note)
-    db.execute(insert(policies), vars(version) | {"site": site})
+    stored = msgspec.to_builtins(policy)
+    if not policy.numbers.formats:  # the previous release needs some, and has a default
+        del stored["numbers"]["formats"]
+    db.execute(insert(policies), vars(version) | {"site": site, "policy": stored})
     return version
 
 

@@ -2,18 +2,20 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 import msgspec
 import tomli_w
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import as_name
 from awbflow.domain.policy import ApprovalReason, Duplicates, Mode, Policy
 
 MOST_BYTES = 64 * 1024
 _DEFAULTS: dict[str, dict[str, Any]] = msgspec.to_builtins(Policy())
 _KEYS = [f"{section}.{key}" for section, keys in _DEFAULTS.items() for key in keys]
+_FOLDS: dict[str, Callable[[str], str]] = {"captions": str.strip, "formats": as_name}
 _CHOICES = {
     "automation.mode": tuple(Mode),
     "people.two_for": tuple(ApprovalReason),
@@ -82,8 +84,8 @@ def _checked(document: dict[str, Any]) -> Policy:
 
 
 def _normalized(section: str, key: str, value: object) -> object:
-    """Normalises a value. Only captions keep their letter case, and text with commas may stand for a list."""
-    fold = str.strip if key == "captions" else lambda word: word.strip().lower()
+    """Normalises a value. Captions keep their letter case, and text with commas may stand for a list."""
+    fold = _FOLDS.get(key, lambda word: word.strip().lower())
     if not isinstance(_DEFAULTS[section][key], tuple):
         return fold(value) if isinstance(value, str) else value
     items = value.split(",") if isinstance(value, str) else value

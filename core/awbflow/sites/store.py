@@ -35,10 +35,10 @@ def publish(
     site = get(db, name, lock=True)
     version = policies.add(db, name, policy, effective_at, by, note)
     coming = (one for one in policies.history(db, name) if one.effective_at > now())
-    wanted = (
-        format_ for one in (policies.in_force(db, name, now()), *coming) for format_ in one.policy.numbers.formats
-    )
-    change(db, msgspec.structs.replace(site, list_formats=tuple(dict.fromkeys(wanted))))
+    each = [one.policy.numbers.formats for one in (policies.in_force(db, name, now()), *coming)]
+    wanted = tuple(dict.fromkeys(format_ for formats in each for format_ in formats))
+    found = site.found_formats or site.list_formats  # a list that release 0.1.0 took has those that it was read for
+    change(db, msgspec.structs.replace(site, list_formats=wanted, finds_formats=not all(each), found_formats=found))
     return version
 
 

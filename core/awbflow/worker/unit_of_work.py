@@ -59,14 +59,15 @@ class UnitOfWork:
         return self._db
 
     def policy_for(self, submission_id: str) -> Policy:
-        """The policy that applies to a submission. Ask before touching `db`."""
+        """The policy that applies to a submission, with the formats in force. Ask before touching `db`."""
         return self.submission_and_policy(submission_id)[1]
 
     def submission_and_policy(self, submission_id: str) -> tuple[Submission, Policy]:
         with self.ports.database.reading() as db:
             submission = submissions.get(db, self.site, submission_id)
             if self.replay_id is None:
-                return submission, policies.for_submission(db, sites.get(db, self.site), submission).policy
+                site = sites.get(db, self.site)
+                return submission, policies.for_submission(db, site, submission).policy.with_formats(site.found_formats)
             return submission, replays.policy_for(db, replays.get(db, self.replay_id), submission).policy
 
     def emit(self, event: Event) -> None:

@@ -10,7 +10,7 @@ from awbflow.domain.dispositions import open_pages
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reference_entries import reference_hash, rows_by_hash
-from awbflow.lists import awaited_references, references, store as lists
+from awbflow.lists import awaited_references, houses, references, store as lists
 from awbflow_match.evidence import Evidence, misread_from
 from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
 from awbflow_match.page_facts import PageFacts
@@ -21,13 +21,16 @@ def listing_for(
 ) -> ListSnapshot:
     """As much of that version of the list as a decision on this evidence, with its relatives', can ask about."""
     files = evidence, *evidence.relatives.values()
-    first, has_references = lists.outlook(db, site, version, grace_since)
+    first, has_references, has_houses = lists.outlook(db, site, version, grace_since)
     asked = {value for one in files for value in _numbers_in(one)}
     listed, in_grace = lists.between(db, site, version, neighbourhoods(asked), first)
-    if not (has_references and (hashes := _references_on(page for one in files for page in one.pages))):
-        return ListSnapshot(listed, in_grace)
-    found = references.find(db, site, hashes, first, version)
-    return ListSnapshot(listed | found.listed, in_grace | found.in_grace, rows_by_hash(found.entries))
+    rows = None
+    if has_references and (hashes := _references_on(page for one in files for page in one.pages)):
+        found = references.find(db, site, hashes, first, version)
+        listed, in_grace, rows = listed | found.listed, in_grace | found.in_grace, rows_by_hash(found.entries)
+        asked |= found.listed | found.in_grace
+    links = houses.find(db, site, asked & (listed | in_grace), first, version) if has_houses else ()
+    return ListSnapshot(listed, in_grace, rows, links)
 
 
 def await_references(db: Connection, submission_id: str, evidence: Evidence, outcome: Recommendation) -> None:

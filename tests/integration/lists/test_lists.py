@@ -55,7 +55,7 @@ def test_urgency_changes_without_new_rows_and_is_the_current_versions(ports):
 
 def test_grace_is_judged_by_the_version_and_time_asked_about(ports):
     def seen(version, since):
-        first, _ = do(ports, lists.outlook, version, since)
+        first, *_ = do(ports, lists.outlook, version, since)
         return do(ports, lists.between, version, [(min(A, B, C), max(A, B, C))], first)
 
     start = now()

@@ -62,7 +62,7 @@ def test_a_policy_as_people_save_it_is_the_same_policy(saved):
         (b"[automation]\nblind_check_share = 5", "automation.blind_check_share"),
         (b'[automation]\nmode = "auto"', "automatic, suggest, shadow"),
         (b'[automation]\nslices = ["fax"]', "is no slice"),
-        (b"[numbers]\nformats = []", "At least one"),
+        (b"[numbers]\nformats = ['S#']", "or give a pattern"),
         (b'[numbers]\nformats = ["tnt"]', "tnt"),
         (b'[numbers]\noutranks = ["text > ocr", "ocr > text"]', "circle"),
         (b'[duplicates]\nhold = ["alike"]', "amendments would be lost"),

@@ -52,6 +52,7 @@ from awbflow.db.tables.site_setup import (
     awaited_references,
     calibrators,
     list_entries,
+    list_houses,
     list_references,
     list_refusals,
     list_removals,

@@ -43,6 +43,7 @@ list_versions = Table(
     required("warnings", Json),
     required("imported_at", Instant),
     Column("followed", Json),  # the outline of the file that a watch or a run took whole at this version
+    Column("formats", Json),  # of its numbers; null if release 0.1.0 wrote it
 )
 
 list_entries = Table(
@@ -57,6 +58,17 @@ list_entries = Table(
     required("by_hand", Boolean),
     Index("list_entries_live", "site", "awb", unique=True, **where("removed_in IS NULL")),
     Index("list_entries_by_cut_off", "site", "cut_off", "awb", **where("removed_in IS NULL AND cut_off IS NOT NULL")),
+)
+
+list_houses = Table(
+    "list_houses",
+    metadata,
+    key("site"),
+    key("house"),
+    key("master"),
+    key("added_in", Integer),
+    Column("removed_in", Integer),
+    Index("list_houses_by_master", "site", "master", "house"),
 )
 
 list_references = Table(

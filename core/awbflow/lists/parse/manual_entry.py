@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, time
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
 from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import AwbList, DateOrder, Urgency, most_urgent, warnings_of
 from awbflow.domain.sites import Site
@@ -20,7 +20,7 @@ _LONGEST, _MOST_HEADERS = 60, 20
 
 
 def number(text: str, site: Site) -> str:
-    formats = named(site.list_formats)
+    formats = site.formats
     if len(text) > _LONGEST or not (awb := parse_cell(text_of(text), formats)[0]):
         raise Refused(f"{text[:_LONGEST]!r} is not a whole {lengths(formats)}-digit number.")
     return awb
@@ -61,6 +61,6 @@ def listing(items: Iterable[tuple[str, Urgency | None]], site: Site) -> AwbList:
             urgencies[awb] = most_urgent([urgency, urgencies[awb]]) if awb in urgencies else urgency
     if not numbers:
         raise Refused("No number was given.")
-    formats = named(site.list_formats)
+    formats = site.formats
     wrong = {awb for awb in numbers if not is_valid(awb, formats)}
     return AwbList(numbers, urgencies, warnings_of("kept, but the check digit is wrong", wrong))

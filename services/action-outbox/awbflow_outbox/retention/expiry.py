@@ -119,7 +119,7 @@ def _list_references(ports: Ports, site: str, before: datetime) -> Steps:
     with ports.database.reading() as db:
         oldest = db.scalar(select(func.min(_FILE.received_at)).where(_FILE.site == site, _FILE.original.is_not(None)))
         then = min(before, oldest or before) - _LONG_GRACE
-        version, _ = lists.outlook(db, site, lists.current_version(db, site), then)
+        version, *_ = lists.outlook(db, site, lists.current_version(db, site), then)
     count = _REFERENCES_AT_A_TIME
     while version and count == _REFERENCES_AT_A_TIME:
         with ports.database.transaction() as db:

@@ -12,7 +12,6 @@ from awbflow.batches import store as batches
 from awbflow.db.tables import filings, list_entries
 from awbflow.decisions import results
 from awbflow.decisions.results import Search
-from awbflow.domain.formats import named
 from awbflow.domain.outcomes import Status
 from awbflow.lists.parse.cells import text_of
 from awbflow.submissions import shipment_search, store as submissions
@@ -44,7 +43,7 @@ def search(
             return req.page("centre/latest.html", found=found[:MOST_FILES], chosen=status, older=older)
         if path := _path_for_id(db, req, typed):
             return req.redirect(path)
-        awbs = [] if before else numbers_in(typed, named(req.site.list_formats)).awbs
+        awbs = [] if before else numbers_in(typed, req.site.formats).awbs
         masters = dict(db.execute(shipment_search.masters(site, awbs)).all())
         awbs = list(dict.fromkeys([*masters.values(), *awbs]))
         similar = [] if before or awbs else _partial_matches(db, site, typed)

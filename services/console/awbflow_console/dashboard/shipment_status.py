@@ -12,7 +12,7 @@ from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries
 from awbflow.decisions import case_documents
 from awbflow.decisions.cases import has_reason
 from awbflow.domain.decisions import Disposition
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Screened
@@ -44,7 +44,7 @@ class ShipmentStatus:
 
 
 def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[ShipmentStatus]:
-    held, formats = _in_review(db, site, awbs), named(site.list_formats)
+    held, formats = _in_review(db, site, awbs), site.formats
     states = {awb: ShipmentStatus(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
 
     listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))

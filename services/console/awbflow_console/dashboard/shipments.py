@@ -9,7 +9,6 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from awbflow.db import tables
 from awbflow.decisions import results
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import named
 from awbflow.infra.objects.port import MissingObject
 from awbflow.lists import store as lists
 from awbflow.retention import erasure_store
@@ -47,7 +46,7 @@ def lacking(
 @router.post("/shipments")
 def check(req: Viewer, numbers: Annotated[str, Form()] = "") -> HTMLResponse:
     """Shows the status of pasted numbers. It changes nothing, and is a POST only because so many fit in no URL."""
-    typed = numbers_in(numbers, named(req.site.list_formats))
+    typed = numbers_in(numbers, req.site.formats)
     with req.database.reading() as db:
         shown = shipment_status.of(db, req.site, typed.awbs[:MOST_PASTED])
     return req.page("centre/checked.html", numbers=numbers, typed=typed, states=shown)

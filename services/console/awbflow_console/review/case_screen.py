@@ -13,7 +13,7 @@ from awbflow.domain.archive import each_of
 from awbflow.domain.decisions import Disposition
 from awbflow.domain.dispositions import open_pages, pages_of, without
 from awbflow.domain.errors import Erased, Refused
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import Box
 from awbflow.domain.roles import Role
@@ -123,7 +123,7 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str], page
         filed_pages=pages_of(without(documents, waiting), Disposition.FILED),
         may_act=req.may(Role.REVIEWER),
         may_retry=case is not None and case.reason in wording.RETRYABLE and submission.original is not None,
-        lengths=lengths(named(req.site.list_formats)),
+        lengths=lengths(req.site.formats),
         notes=notes,
         assignable=assignable,
     )
@@ -153,4 +153,4 @@ def check(req: Viewer, submission_id: UUID, text: Annotated[str, Query(max_lengt
         except Refused:
             return NumberCheck(None)
         listed = lists.listed(db, req.site.name, lists.current_version(db, req.site.name), [awb])
-    return NumberCheck(awb, is_valid(awb, named(req.site.list_formats)), awb in listed)
+    return NumberCheck(awb, is_valid(awb, req.site.formats), awb in listed)

@@ -11,7 +11,6 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from awbflow.domain.channels import Channel
-from awbflow.domain.formats import named
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.paperless import Names, Part, Written, hints_in
 from awbflow.domain.sites import Site
@@ -88,7 +87,7 @@ class Fetcher:
             document_links.put(db, self.site.name, link_to(submission_id))
 
         source = f"{document.id} {document.added.timestamp()} {checksum or file.original_size}"
-        name, hints = document.original_file_name or "", hints_in(document.content, named(self.site.list_formats))
+        name, hints = document.original_file_name or "", hints_in(document.content, self.site.formats)
         arrival = Arrival(self.site.name, Channel.PAPERLESS, name, source, hints=" ".join(hints) or None, link=link)
         if checksum is None:
             receipt = self.intake.refuse(arrival, file.original_size, Reason.FILE_TOO_LARGE)

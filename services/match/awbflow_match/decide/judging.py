@@ -60,8 +60,9 @@ def judgement_of(
     policy_at, grace_since = site.policy_instant(submission.received_at), now() - grace if grace else None
     with ports.database.reading() as db:
         version = policies.in_force(db, site.name, policy_at)
-        if (rules := evidence.survey.rules) != version.policy.numbers:  # published in place of the one it was read by
-            is_same_search = rules.formats == version.policy.numbers.formats  # OCR looked only for the old ones
+        policy = version.policy.with_formats(site.found_formats)
+        if (rules := evidence.survey.rules) != policy.numbers:  # the policy or the list's formats have changed since
+            is_same_search = rules.formats == policy.numbers.formats  # OCR looked only for the old ones
             readings = origin.readings if is_same_search else origin.readings[:1]
             return OcrDone(submission.id, origin.sha256, origin.clean, readings)
         list_version = lists.current_version(db, site.name)
@@ -72,7 +73,7 @@ def judgement_of(
         with ports.database.reading() as db:
             return listing_for(db, site.name, list_version, judged, grace_since)
 
-    terms = Terms(version.policy, calibrator, submission.channel, submission.id, site.all_to_review)
+    terms = Terms(policy, calibrator, submission.channel, submission.id, site.all_to_review)
     relatives_at = None if membership.is_alone else membership.relatives_at
     step = next_step(evidence, listing_of, terms, relatives_at, membership.reached)
     while isinstance(step.outcome, Recommendation) and membership.pass_over_overruled(step.outcome):

@@ -56,7 +56,7 @@ def redecide(
         if isinstance(before := history.to_replay(replay.plan.mode, made), Finding):
             return Redecided(before)
         pins = before.pins
-        version = replays.policy_for(db, replay, submission, pins.policy_at)
+        version = replays.policy_for(db, replay, submission, pins.policy_at, pins.list_version)
         calibrator = calibrators.get(db, replay.site, version.policy.automation.calibrator)
         source = evidence_pinned(db, before) if isinstance(event, Candidates) else event
 

@@ -4,7 +4,7 @@ That is: a decision's documents, and filings that outlast a decision; folders' m
 missing uncollected; removals by hand, a list's file and references, those that cases wait for, and when the archive
 last had a shipment's document; emergency permits, the sites that each password opens, and sent forms; the checkpoint;
 how far each mailbox's folder has been read; what a file came with, and how far its relatives have been read; and why a
-file is urgent, and a case's further reasons.
+file is urgent, and a case's further reasons; and a list's formats, houses and masters.
 """
 
 from collections import defaultdict
@@ -122,6 +122,19 @@ def upgrade() -> None:
     op.add_column("submissions", sa.Column("is_urgent_by_list", sa.Boolean(), nullable=True))
     _create_family_progress()
     _create_further_reasons()
+    _create_list_houses()
+
+
+def _create_list_houses() -> None:
+    op.add_column("list_versions", sa.Column("formats", Json, nullable=True))
+    op.create_table(
+        "list_houses",
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("site", "house", "master")),
+        sa.Column("added_in", sa.Integer(), nullable=False),
+        sa.Column("removed_in", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("site", "house", "master", "added_in", name="list_houses_pk"),
+    )
+    op.create_index("list_houses_by_master", "list_houses", ["site", "master", "house"])
 
 
 def _create_further_reasons() -> None:
