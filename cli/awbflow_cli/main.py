@@ -24,7 +24,7 @@ refused."""
 _PANELS = {
     "On one machine": ("identify", "run", "serve"),
     "In a cluster": ("plan", "setup", "service"),
-    "Daily work": ("submit", "results", "explain", "decide", "release", "awbs", "batch", "actions"),
+    "Daily work": ("submit", "results", "explain", "decide", "retry", "release", "awbs", "batch", "actions"),
     "Setting up a site": (
         "sites",
         "targets",

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from awbflow.actions import store as actions
 from awbflow.db import tables
 from awbflow.domain.actions import Kind, Result, State
+from awbflow.domain.channels import Channel
 from awbflow.domain.filenames import copy_name
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.sites import Site
@@ -49,7 +50,8 @@ def copy_original(db: Connection, submission: Submission, folder: str, cause: ob
     if not submission.original and submission.parent_id:
         submission = submissions.get(db, submission.site, submission.parent_id)
     if submission.original:
-        copy(db, submission, folder, copy_name(submission.name), submission.original, cause)
+        is_own = submission.channel == Channel.FOLDER and not submission.parent_id
+        copy(db, submission, folder, copy_name(submission.name, is_from_own_folder=is_own), submission.original, cause)
 
 
 def copy(db: Connection, submission: Submission, folder: str, name: str, key: str, cause: object) -> None:

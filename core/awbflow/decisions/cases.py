@@ -85,10 +85,11 @@ def find(db: Connection, submission_id: str) -> Case | None:
     return records.first(db, Case, select(cases).filter_by(submission_id=submission_id))
 
 
-def has_reason(site_names: Sequence[str], reason: Reason) -> ColumnElement[bool]:
-    """Whether any open document of a case at these sites has the reason."""
-    further = select(further_reasons.c.submission_id).filter_by(reason=reason)
-    return (cases.c.reason == reason) | cases.c.submission_id.in_(further.where(further_reasons.c.site.in_(site_names)))
+def has_reason(site_names: Sequence[str], *reasons: Reason) -> ColumnElement[bool]:
+    """Whether any open document of a case at these sites has one of the reasons."""
+    other = further_reasons.c
+    further = select(other.submission_id).where(other.reason.in_(reasons), other.site.in_(site_names))
+    return cases.c.reason.in_(reasons) | cases.c.submission_id.in_(further)
 
 
 def is_unclaimed() -> ColumnElement[bool]:

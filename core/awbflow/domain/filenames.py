@@ -6,6 +6,11 @@ import unicodedata
 from awbflow.domain.file_kinds import SUFFIXES
 
 _HARMLESS = {*SUFFIXES, ".txt", ".csv", ".docx", ".xlsx"}
+_PROGRAM = re.compile(
+    r"exe|com|bat|cmd|scr|pif|ms[chiptu]\w*|cpl|dll|xll|hta|chm|jse?|vb[es]?|ws[cfh]?|ps[dm]?1|lnk|url|sc[ft]|reg|inf"
+    r"|jar|jnlp|py[cwz]?|sh|command|desktop|app\w*|iso|img|vhdx?|rdp|diagcab|gadget",
+    re.IGNORECASE,
+)
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORECASE)
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_STEM_BYTES = 180
@@ -35,10 +40,14 @@ def folded_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()[:255]
 
 
-def copy_name(name: str) -> str:
-    """A name for a copy of the file: recognisable, yet not hidden, executable or special on any system."""
+def copy_name(name: str, *, is_from_own_folder: bool = False) -> str:
+    """A name for a copy of the file: recognisable, yet not hidden, executable or special on any system.
+
+    A file that lay in the site's own hot folder keeps any extension but a program's.
+    """
     stem, dot, suffix = re.sub(r"[^\w .,()+#-]", "_", name).rpartition(".")
-    if not dot or dot + suffix.lower() not in _HARMLESS:
+    keeps_own = is_from_own_folder and re.fullmatch("[A-Za-z0-9]{1,12}", suffix) and not _PROGRAM.fullmatch(suffix)
+    if not (dot and (keeps_own or dot + suffix.lower() in _HARMLESS)):
         stem, suffix = stem + dot + suffix, "bin"
     stem = stem.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore").lstrip(" .-") or "unnamed"
     return f"{'_' if _WINDOWS_DEVICE.match(stem) else ''}{stem}.{suffix}"

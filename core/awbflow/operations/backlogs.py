@@ -15,6 +15,7 @@ from awbflow.actions import queries
 from awbflow.batches import print_queue
 from awbflow.db import tables
 from awbflow.db.tables import actions, batch_parts, batches, cases, decisions, erasures, filings, screenings
+from awbflow.decisions import case_retries
 from awbflow.domain.actions import Kind, State
 from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.outcomes import Reason, Status
@@ -157,7 +158,7 @@ def paperless_failing(db: Connection, site: str, threshold: timedelta) -> dict[s
 
 def has_ready_work(db: Connection) -> bool:
     """Whether the database holds work that can go on: not a batch that is not full, or a target that is broken."""
-    in_flight = not outbox.is_empty(db) or DEFERRED_READS.of(db).count > 0
+    in_flight = not outbox.is_empty(db) or DEFERRED_READS.of(db).count > 0 or case_retries.is_any_ready(db)
     return in_flight or queries.any_deliverable(db) or print_queue.any_flushed(db) or jobs.is_any_ready(db)
 
 

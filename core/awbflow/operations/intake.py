@@ -10,7 +10,7 @@ from typing import BinaryIO
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.decisions import store as decisions, urgency
+from awbflow.decisions import manual_review, review_copies, store as decisions, urgency
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.families import Context
@@ -100,15 +100,37 @@ class Intake:
         raise Refused(f"{grouped(awb)} fails its check digit, and is not on the list. Look for a slip in it.")
 
     def receive_file(self, arrival: Arrival, path: Path) -> Receipt:
-        with scratch_file() as copy:  # so that the hash is of the bytes we store, even if the file changes
-            with _reading():
-                fits = path.stat().st_size <= self.limits.file_bytes and _copy(path, copy, self.limits.file_bytes)
-            return self.receive(arrival, copy) if fits else self.refuse_file(arrival, path, Reason.FILE_TOO_LARGE)
-
-    def refuse_file(self, arrival: Arrival, path: Path, reason: Reason) -> Receipt:
+        with self._copy_of(path) as copy:
+            if copy:
+                return self.receive(arrival, copy)
         with _reading():
             status = path.stat()
-        return self.refuse(arrival, status.st_size, reason, version=status.st_mtime_ns)
+        return self.refuse(arrival, status.st_size, Reason.FILE_TOO_LARGE, version=status.st_mtime_ns)
+
+    def supply(self, submission: Submission, path: Path) -> bool:
+        """Stores the bytes of a file that was refused unread, and has it read. False if it stays refused."""
+        with self._copy_of(path) as copy:
+            if not copy:
+                return False
+            with self.ports.database.transaction() as db:
+                (original,) = pending_objects.reserve(db, submission.site)
+            sha256 = sha256_of(copy)
+            self.ports.objects.put(original, copy)
+        with self.ports.database.transaction() as db:
+            if not (supplied := submissions.supply(db, submission, sha256, original)):
+                return False
+            pending_objects.confirm(db, original)
+            review_copies.order(db, supplied, (), original)
+            manual_review.retry(db, submission.site, submission.id)
+        return True
+
+    @contextmanager
+    def _copy_of(self, path: Path) -> Iterator[BinaryIO | None]:
+        """A copy, so that the hash is of the bytes we store even if the file changes. None if it is too large."""
+        with scratch_file() as copy:
+            with _reading():
+                fits = path.stat().st_size <= self.limits.file_bytes and _copy(path, copy, self.limits.file_bytes)
+            yield copy if fits else None
 
     def refuse(self, arrival: Arrival, size: int, reason: Reason, version: int = 0) -> Receipt:
         """Give an outcome to a file that stays where it is."""

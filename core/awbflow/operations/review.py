@@ -1,19 +1,28 @@
 """Decides, approves and retries a case, and warns of what is doubtful in that or follows from it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
-from awbflow.decisions import candidates, cases, manual_review, repeat_warnings, store as decisions, tie_warnings
+from awbflow.decisions import (
+    candidates,
+    case_retries,
+    cases,
+    manual_review,
+    repeat_warnings,
+    store as decisions,
+    tie_warnings,
+)
 from awbflow.decisions.cases import Claim
 from awbflow.domain.decisions import Filing, Recommendation
 from awbflow.domain.dispositions import fates, open_pages
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import grouped, is_valid, named
 from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_in, spelled_out
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.sites import Site
 from awbflow.lists.parse import manual_entry
 from awbflow.submissions import store as submissions
@@ -100,6 +109,13 @@ def retry(db: Connection, site: str, submission_id: str, by: str, why: str | Non
     manual_review.retry(db, site, submission_id)
     cases.hide_while_rereading(db, submission_id)
     audit.record(db, site, by, "case.retried", submission_id, why=why)
+
+
+def retry_all(db: Connection, site: Site, by: str, reasons: Collection[Reason] = ()) -> case_retries.Queued:
+    """Queues all a site's cases to be retried, or those with one of these reasons."""
+    if (queued := case_retries.queue(db, site, reasons)).retried:
+        audit.record(db, site.name, by, "cases.retried", count=queued.retried, reasons=sorted(reasons))
+    return queued
 
 
 def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDecision) -> list[str]:

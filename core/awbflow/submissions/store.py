@@ -75,6 +75,21 @@ def add(db: Connection, submission: Submission, by: str = SYSTEM) -> bool:
     return is_new
 
 
+def supply(db: Connection, submission: Submission, sha256: str, original: str) -> Submission | None:
+    """Records the bytes of a file that was quarantined without them. None if it has been settled meanwhile."""
+    stored = {"sha256": sha256, "original": original}
+    lacking = update(submissions).filter_by(id=submission.id, status=Status.QUARANTINED, sha256=None)
+    if not db.execute(lacking.values(stored)).rowcount:
+        return None
+    audit.record(db, submission.site, SYSTEM, "submission.stored", submission.id, sha256=sha256)
+    return get(db, submission.site, submission.id)
+
+
+def unstored(db: Connection, site: str, size: int) -> list[Submission]:
+    """The site's files of that size whose bytes were never stored."""
+    return [Submission(*row) for row in db.execute(_WHOLE.filter_by(site=site, sha256=None, size=size))]
+
+
 def by_source(db: Connection, site: str, source_key: str) -> str | None:
     return statements.where(db, _ID, site=site, source_key=source_key).scalar_one_or_none()
 

@@ -10,7 +10,6 @@ from awbflow.audit import store as audit
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.worker.stage import Stage
-from awbflow_console import case_retries
 from awbflow_console.idempotency import store as idempotency
 from awbflow_console.metrics import gauges, slis
 from awbflow_console.notifications import stage as notifying
@@ -20,7 +19,6 @@ log = structlog.get_logger()
 
 def stages(settings: Settings) -> Iterator[Stage]:
     yield Stage("seal", tick=seal, tick_seconds=5)
-    yield Stage("retries", tick=case_retries.send_some)
     yield Stage("forms", tick=partial(idempotency.prune, timedelta(hours=settings.sign_in_hours)), tick_seconds=60)
     yield notifying.stage(settings)
     yield Stage(slis.NAME, tick=slis.SliCounter().count, tick_seconds=15)

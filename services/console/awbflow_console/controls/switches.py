@@ -7,10 +7,11 @@ from sqlalchemy import func, select
 
 from awbflow.batches import print_queue
 from awbflow.db.tables import cases
+from awbflow.decisions import case_retries
 from awbflow.domain.switches import Switch
 from awbflow.domain.wording import counted
-from awbflow.operations import backlogs, batches as batch_ops, sites as site_ops
-from awbflow_console import case_retries, paths
+from awbflow.operations import backlogs, batches as batch_ops, review, sites as site_ops
+from awbflow_console import paths
 from awbflow_console.auth import Supervisor
 
 router = APIRouter(prefix=f"{paths.SITE}/controls")
@@ -58,8 +59,7 @@ def close_batch(req: Supervisor) -> Response:
 @router.post("/retry-reviews")
 def retry_reviews(req: Supervisor) -> Response:
     with req.database.transaction() as db:
-        if count := case_retries.queue_all(db, req.site.name):
-            req.record(db, "cases.retried", count=count)
+        count = review.retry_all(db, req.site, req.actor).retried
     return req.redirect(
         req.at("/controls"), f"Retrying {counted(count, 'case')}." if count else "No case can be retried."
     )

@@ -8,27 +8,19 @@ from pathlib import Path
 from threading import Lock
 
 from awbflow.domain.errors import Failed
+from awbflow.domain.file_kinds import JPEG, MAIL, OLE, PDF, PICTURES, PNG, ZIP, FileKind, kind_of
 from awbflow.domain.limits import Limits
 from awbflow.infra.sandbox import Sandbox
 
 _HEAD_BYTES, _TAIL_BYTES = 256 * 1024, 8 * 1024
 _UNWRITTEN = bytes(128)  # Windows gives a file its full size first, in zeros
 _SHORTEST_SIGNATURE = 8
-_KINDS = {
-    "JPEG": re.compile(rb"\xff\xd8\xff"),
-    "PNG": re.compile(rb"\x89PNG"),
-    "TIFF": re.compile(rb"II[*+]\0|MM\0[*+]"),
-    "ZIP": re.compile(rb"PK\x03\x04|PK\x05\x06"),
-    "MSG": re.compile(rb"\xd0\xcf\x11\xe0"),
-    "TNEF": re.compile(rb"\x78\x9f\x3e\x22"),
-    "MAIL": re.compile(rb"(?:.*\n){0,200}?(?:MIME-Version|Received|Message-ID):", re.IGNORECASE),
-    "PDF": re.compile(rb".{0,1019}%PDF-", re.DOTALL),
-}
+_MAIL_HEADERS = re.compile(rb"(?:.*\n){0,200}?(?:MIME-Version|Received|Message-ID):", re.IGNORECASE)
 _END_MARKS = {
-    "JPEG": re.compile(rb"\xff\xd9\0*\Z"),
-    "PNG": re.compile(rb"IEND\xaeB`\x82\Z"),
-    "ZIP": re.compile(rb"PK\x05\x06.{18}\Z", re.DOTALL),
-    "PDF": re.compile(rb"%%EOF[\0\s]*\Z"),
+    JPEG: re.compile(rb"\xff\xd9\0*\Z"),
+    PNG: re.compile(rb"IEND\xaeB`\x82\Z"),
+    ZIP: re.compile(rb"PK\x05\x06.{18}\Z", re.DOTALL),
+    PDF: re.compile(rb"%%EOF[\0\s]*\Z"),
 }
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)|([^\s;]+))', re.IGNORECASE)
 
@@ -37,10 +29,8 @@ class Completeness(Enum):
     ENDED = auto()
     """It ends as its format does."""
     WHOLE = auto()
-    """It lacks nothing, but more pages could follow."""
+    """It lacks nothing that can be seen, but more pages could follow."""
     UNFINISHED = auto()
-    FOREIGN = auto()
-    """It is no kind of file that we read."""
 
 
 class CompletenessChecker:
@@ -56,19 +46,16 @@ class CompletenessChecker:
             file.seek(max(0, size - _TAIL_BYTES))
             tail = file.read(_TAIL_BYTES)
             kind = _kind(head, path.suffix.lower())
-            if kind is None:
-                has_signature = len(head.strip(b"\0")) >= _SHORTEST_SIGNATURE
-                return Completeness.FOREIGN if has_signature else Completeness.UNFINISHED
             if kind in _END_MARKS and _END_MARKS[kind].search(tail):
                 return Completeness.ENDED
-            if tail.endswith(_UNWRITTEN) and kind != "MSG":
+            if len(head.strip(b"\0")) < _SHORTEST_SIGNATURE or (tail.endswith(_UNWRITTEN) and kind is not OLE):
                 return Completeness.UNFINISHED
-            if size > self._limits.file_bytes or kind == "TNEF":
-                return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
-            if kind == "MAIL":
+            if kind is MAIL:
                 return _check_mail(head, tail)
+            if size > self._limits.file_bytes or kind not in (PDF, ZIP, OLE, *PICTURES):
+                return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
             with suppress(Failed), self._sandbox_turn:
-                if self._sandbox.run("is_whole", bool, {"kind": kind}, source=file, steps=self._limits.pages):
+                if self._sandbox.run("is_whole", bool, {"kind": kind.name}, source=file, steps=self._limits.pages):
                     return Completeness.WHOLE
         return Completeness.UNFINISHED
 
@@ -76,12 +63,8 @@ class CompletenessChecker:
         self._sandbox.close()
 
 
-def _kind(head: bytes, suffix: str) -> str | None:
-    if head.startswith(b"%PDF-"):
-        return "PDF"
-    if kind := next((kind for kind, signature in _KINDS.items() if signature.match(head)), None):
-        return kind
-    return "MAIL" if suffix == ".eml" and head.strip(b"\0") else None
+def _kind(head: bytes, suffix: str) -> FileKind | None:
+    return kind_of(head) or (MAIL if suffix in MAIL.suffixes or _MAIL_HEADERS.match(head) else None)
 
 
 def _check_mail(head: bytes, tail: bytes) -> Completeness:

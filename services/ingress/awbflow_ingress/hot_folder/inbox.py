@@ -5,17 +5,17 @@ The claim's name is its source, so taking up an abandoned claim again makes no s
 
 import errno
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import structlog
 
 from awbflow.domain.channels import Channel
-from awbflow.domain.outcomes import Reason
 from awbflow.infra.telemetry import metrics
 from awbflow.operations.intake import Arrival, Intake, Unreadable
-from awbflow_ingress.hot_folder import layout
+from awbflow_ingress.hot_folder import layout, set_aside
 from awbflow_ingress.hot_folder.completeness import Completeness, CompletenessChecker
 from awbflow_ingress.hot_folder.layout import InboxFile
 from awbflow_ingress.hot_folder.received_files import ReceivedFiles
@@ -97,6 +97,14 @@ class Inbox:
                 return True
         return False
 
+    def fetch_set_aside(self, submission_ids: Sequence[str]) -> None:
+        """Takes these cases' files from SET_ASIDE after all, for as long as a poll lasts."""
+        ends_at = time.monotonic() + _SECONDS_PER_POLL
+        if submission_ids:
+            self._check_mounted()
+            in_time = takewhile(lambda _: time.monotonic() < ends_at, submission_ids)
+            set_aside.fetch(self._path, self._intake, self.site, in_time)
+
     def _check_mounted(self) -> None:
         """Raises if the share seems unmounted, which leaves an empty folder on another device."""
         device = self._path.stat().st_dev
@@ -133,10 +141,7 @@ class Inbox:
         if not layout.is_unchanged(file):  # the scanner has reused the name, and the next pass looks afresh
             return
         try:
-            if one.look is Completeness.FOREIGN:
-                receipt = self._intake.refuse_file(arrival, file.path, Reason.NOT_A_DOCUMENT)
-            else:
-                receipt = self._intake.receive_file(arrival, file.path)
+            receipt = self._intake.receive_file(arrival, file.path)
         except Unreadable as error:
             if file.path.exists():
                 self._set_aside(file, "unreadable", f"it cannot be read: {error}")
@@ -147,6 +152,6 @@ class Inbox:
             self._kept.add(file, one.still_since)
 
     def _set_aside(self, file: InboxFile, reason: str, in_words: str) -> None:
-        layout.set_aside(self._path, file, in_words)
+        set_aside.move(self._path, file, in_words)
         metrics.SET_ASIDE.labels(self.site, reason).inc()
         log.warning("file_set_aside", site=self.site, reason=str(reason))

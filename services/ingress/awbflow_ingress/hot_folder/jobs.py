@@ -25,7 +25,7 @@ def is_whole(job: Job, kind: str) -> bool:
                 return data.rfind(b"%%EOF", 0) > data.rfind(b"startxref", 0)
         elif kind == "ZIP":
             zipfile.ZipFile(job.source)
-        elif kind == "MSG":
+        elif kind == "OLE":
             with OleFileIO(job.source, raise_defects=DEFECT_INCORRECT) as file:
                 for stream in file.listdir():
                     file.openstream(stream)

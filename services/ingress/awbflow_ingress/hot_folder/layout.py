@@ -1,4 +1,4 @@
-"""Lists a hot folder, and claims, keeps or sets aside its files. Each move is a rename that one watcher wins."""
+"""Lists a hot folder, and claims or keeps its files. Each move is a rename that one watcher wins."""
 
 import errno
 import os
@@ -37,6 +37,11 @@ class InboxFile:
     def folder(self) -> str:
         """Where in the inbox it lay. Its claim's name keeps that, so that a crash cannot lose it."""
         return unquote((self.claim or "").rpartition(_AFTER_FOLDER)[0])
+
+    @property
+    def mark(self) -> str:
+        """A few characters that tell its claim from any other."""
+        return (self.claim or "").removesuffix(_URGENT_CLAIM)[-8:]
 
 
 def waiting(
@@ -122,20 +127,6 @@ def has_changed(folder: Path) -> bool:
 
 def claim_again(inbox: Path, folder: Path) -> None:
     folder.rename(inbox / CLAIMS / folder.name.partition("+")[0])
-
-
-def set_aside(inbox: Path, file: InboxFile, why: str) -> None:
-    """Moves a refused file to SET_ASIDE, under a unique name and beside a note that says why."""
-    assert file.claim
-    mark = file.claim.removesuffix(_URGENT_CLAIM)[-8:]
-    aside = inbox / SET_ASIDE / f"{file.path.stem[:40]} ({mark}){file.path.suffix[:12]}"
-    aside.parent.mkdir(exist_ok=True)
-    note = aside.with_name(f"{aside.name}.why.txt")
-    with suppress(FileExistsError), note.open("x", encoding="utf-8") as text:
-        text.write(f"This file was set aside because {why}.\n")
-    with suppress(FileNotFoundError):
-        file.path.rename(aside)
-        file.path.parent.rmdir()
 
 
 def _folder_mark(within_inbox: Path) -> str:

@@ -5,7 +5,7 @@ Folders are listed, and no file events are asked for: network shares raise none,
 
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ import structlog
 
 from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault, Reporter
 from awbflow.db.database import Database
+from awbflow.decisions import case_retries
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
 from awbflow.domain.targets import OUTPUT_FOLDERS
@@ -50,6 +51,8 @@ class _Poller:
         self.channel = channel
         self.left_alone = left_alone
         self.stop = Event()
+        self.retries: Sequence[str] = ()
+        """The cases whose files are to be fetched from SET_ASIDE."""
         self._trouble: str | None = None
         self._visited_at = time.monotonic()
 
@@ -67,6 +70,8 @@ class _Poller:
             with self._database.reading() as db:
                 if pauses.is_paused(db, "inbox"):  # before a file is claimed
                     return _REST_AFTER_TROUBLE
+            retries, self.retries = self.retries, ()
+            self.inbox.fetch_set_aside(retries)
             has_more = self.inbox.poll(subfolders=self.channel.subfolders, left_alone=self.left_alone)
             self._log_trouble(self.inbox.obstacle)
             rest = self.inbox.listing_seconds * _REST_PER_CPU_SECOND
@@ -102,7 +107,7 @@ class Watcher:
     def follow_sites(self, ports: Ports) -> None:
         """Starts and stops pollers to match the sites' settings, and reports folders that have trouble."""
         with ports.database.reading() as db:
-            every = sites.every(db)
+            every, retries = sites.every(db), case_retries.set_aside(db)
         channels = {(site.name, ports.home / one.path): one for site in every for one in site.hot_folders}
         outputs = {
             ports.home / target.path / name
@@ -135,6 +140,7 @@ class Watcher:
             inside = {path / other.relative_to(real) for other in ours if other.parts[: len(real.parts)] == real.parts}
             if watch := self._watches.get((site, path)):
                 watch.channel, watch.left_alone = channel, inside
+                watch.retries = [case for owner, case in retries if owner == site]
                 metrics.INBOX_MISSING.labels(site).set(bool(watch.trouble))
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
             elif site in wanted:

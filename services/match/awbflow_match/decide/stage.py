@@ -6,7 +6,7 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.decisions import manual_review, store as decisions
+from awbflow.decisions import case_retries, manual_review, store as decisions
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain import dispositions
 from awbflow.domain.archive import each_of
@@ -31,6 +31,7 @@ from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases, rel
 from awbflow_match.evidence import Evidence
 from awbflow_match.listing import await_references
 from awbflow_match.rules.recommend import ReadMore
+from awbflow_match.thresholds import LOGIC
 
 log = structlog.get_logger()
 
@@ -41,6 +42,7 @@ def stage(settings: Settings) -> Stage:
     def tick(ports: Ports) -> bool:
         lookup.tick(ports)
         sweeper.tick(ports)
+        case_retries.send_some(ports.database, LOGIC)
         return any([recheck_cases(ports), mark_urgent_filings(ports), release_stopped(ports)])
 
     handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), lookup=lookup)
