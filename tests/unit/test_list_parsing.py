@@ -226,7 +226,6 @@ def test_warnings_are_summarised_and_quote_no_free_text(text_file):
         ("", "it is empty"),
         ("\ufeff \r\n,,\r\n", "it is empty"),
         (f'{{"numbers": ["{A}", "{B}"]}}', "JSON"),
-        (f"<html><table><tr><td>{A}</td></tr></table>", "a web page"),
         ("AWB,Origin\n", "no 12-digit numbers"),
         (f'AWB,Note\n{A},ok\n{B},"fragile\n{C},ok\n', "row 3 has a stray quotation mark"),
         (f"AWB\n{A}\n\0\0\0\0", "NUL bytes"),

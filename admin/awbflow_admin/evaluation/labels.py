@@ -13,7 +13,8 @@ from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.manual_decisions import pages_in
 from awbflow.domain.outcomes import HELD
 from awbflow.lists.parse.cells import damage_of, folded, lengths, looks_rounded, number_in, text_of
-from awbflow.lists.parse.sheets import Row, Sheet, read_sheets
+from awbflow.lists.parse.grid import Row, Sheet
+from awbflow.lists.parse.sheets import read_sheets
 from awbflow_admin import inputs
 
 UNSLICED, BLANK = "other", "blank"

@@ -57,7 +57,7 @@ def queue(db: Connection, site: Site, reasons: Collection[Reason] = ()) -> Queue
     db.execute(upsert(db, retries).from_select(["submission_id", "site"], theirs).on_conflict_do_nothing())
     kinds = is_open & is_at_hand, is_open & is_at_hand & _IS_SET_ASIDE, ~is_open, is_open & ~is_at_hand
     counts = select(*(func.count().filter(kind) for kind in kinds)).select_from(cases.join(submissions))
-    return Queued(*db.execute(counts.where(*chosen)).one())
+    return Queued(*map(int, db.execute(counts.where(*chosen)).one()))
 
 
 def is_any_ready(db: Connection) -> bool:
@@ -87,9 +87,9 @@ def send_some(database: Database, logic: str) -> None:
 
 
 def set_aside(db: Connection) -> list[tuple[str, str]]:
-    """The site and id of some queued cases whose files are to be fetched from SET_ASIDE."""
+    """The site and id of the queued cases whose files are to be fetched from SET_ASIDE."""
     query = _QUEUED.with_only_columns(retries.c.site, retries.c.submission_id).where(_IS_SET_ASIDE)
-    return list(db.execute(query).tuples())
+    return [(row.site, row.submission_id) for row in db.execute(query)]
 
 
 def forget(db: Connection, submission_id: str) -> None:

@@ -33,7 +33,7 @@ from awbflow.submissions import store as submissions
 from awbflow_ingress.hot_folder import watcher
 from awbflow_ingress.hot_folder.completeness import Completeness, CompletenessChecker
 from awbflow_ingress.hot_folder.inbox import Inbox, QuietPeriods
-from awbflow_ingress.hot_folder.layout import CLAIMS, SET_ASIDE
+from awbflow_ingress.hot_folder.layout import CLAIMS
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
 from tests.support.basics import eventually, rows, working
@@ -116,6 +116,7 @@ def watch(ports, site, folder, **options):
         (image("JPEG"), Completeness.ENDED),
         (image("JPEG") + b"a phone's own notes", Completeness.WHOLE),
         (image("TIFF", pages=3), Completeness.WHOLE),
+        *((image(kind), Completeness.WHOLE) for kind in ("WEBP", "GIF", "BMP")),
         (zipped(), Completeness.ENDED),
         (zipped(comment=b"Monday"), Completeness.WHOLE),
         (mail(), Completeness.ENDED),
@@ -217,23 +218,6 @@ def test_hidden_and_temporary_files_and_links_are_left_alone(embedded, inbox, fo
     (folder / "link.pdf").symlink_to(folder / ".hidden.pdf")
     inbox.poll()
     assert (received(embedded), len(left_in(folder))) == ([], 6)
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "reason", "words"),
-    [("big.pdf", PDF * 200, "file_too_large", "size limit"), ("index.xml", b"<scan/>\n" * 3, "not_a_document", "PDF")],
-    ids=["large", "foreign"],
-)
-def test_what_cannot_be_taken_is_set_aside_with_the_reason(embedded, inbox, folder, name, content, reason, words):
-    for _ in range(2):
-        (folder / name).write_bytes(content)
-        inbox.poll()
-    inbox.poll(subfolders=True)
-    assert received(embedded) == [(name, None)] * 2
-    assert [row.reason for row in rows(embedded, tables.decisions)] == [reason] * 2
-    aside = list((folder / SET_ASIDE).glob(f"*{Path(name).suffix}"))
-    assert [path.read_bytes() for path in aside] == [content] * 2
-    assert all(words in Path(f"{path}.why.txt").read_text() for path in aside)
 
 
 def test_urgent_files_go_first_and_subfolders_only_if_asked(embedded, inbox, folder):

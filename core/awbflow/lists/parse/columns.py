@@ -8,8 +8,8 @@ from string import ascii_uppercase
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, is_valid
 from awbflow.lists.parse.cells import damage_of, folded, lengths, number_in, text_of
+from awbflow.lists.parse.grid import Row, Sheet
 from awbflow.lists.parse.report import AmbiguousColumn, Choice
-from awbflow.lists.parse.sheets import Row, Sheet
 
 SAMPLE_ROWS = 200
 MOST_NAMED = 6

@@ -17,11 +17,12 @@ from awbflow.infra.sandbox.job import Job
 from awbflow.lists.parse.cells import parse_cell, text_of
 from awbflow.lists.parse.columns import SAMPLE_ROWS, Column, by_name, columns_of, describe, likeliest
 from awbflow.lists.parse.cut_offs import cut_off_columns, cut_offs
+from awbflow.lists.parse.grid import Sheet
 from awbflow.lists.parse.priorities import priorities, priority_columns
 from awbflow.lists.parse.reference_cells import as_header
 from awbflow.lists.parse.references import References
 from awbflow.lists.parse.report import AmbiguousColumn, ParseReport, RowWarnings
-from awbflow.lists.parse.sheets import Sheet, read_sheets
+from awbflow.lists.parse.sheets import read_sheets
 
 
 def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date, with_references: bool) -> ParseReport:

@@ -1,4 +1,4 @@
-"""A workbook or a text file, as sheets of rows."""
+"""Reads a workbook, a web page or a text file as sheets of rows."""
 
 import codecs
 import csv
@@ -6,37 +6,38 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from email.message import Message
+from email.parser import BytesParser
 from itertools import islice
 from math import inf
+from typing import cast
 
 from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.file_kinds import OLE, PDF, PICTURES, ZIP, kind_of
 from awbflow.domain.formats import FORMATS
 from awbflow.domain.limits import MEGABYTE
+from awbflow.lists.parse import excel_xml, html_tables
 from awbflow.lists.parse.cells import damage_of, number_in, text_of
+from awbflow.lists.parse.grid import TOO_MANY_CELLS, Sheet, check_size
 from awbflow.lists.parse.reader import DAMAGED
 from awbflow.lists.parse.report import MAX_ROWS
 
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 MAX_PACKING = 100
 """A real list unpacks to about ten times its size."""
-MAX_COLUMNS = 16_384
-MAX_CELLS = 30_000_000
 
-_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_PAPERWORK = re.compile(
-    rb"%PDF-|\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP|BM....\0{4}|\0...ftyp", re.DOTALL
-)
 _ANY = tuple(FORMATS.values())  # to tell how cells are divided, any carrier's number will do
 _DELIMITERS = ",;\t|"
 _TRIAL_CHARACTERS = 20_000
-_TOO_MANY_CELLS = f"it spans over the limit of {MAX_CELLS:,} cells, empty ones included"
 _ALWAYS_UNPACKED_BYTES = 20 * MEGABYTE
-_MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*"|\[\s*["{0-9])', re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(?:[?!]|(?:html|head|meta|style|body|table|div|h\d|p|b|br|font|\w*:?workbook)\b)", re.I)
+_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*["{0-9])')
+_WEB_ARCHIVE = re.compile(rb"\s*MIME-Version:", re.IGNORECASE)
+_EXCEL_XML = re.compile(r"<(\w+:)?Workbook\b")
 # Latin-1 serves for every one-byte code page. A name that it garbles only fails to confirm a reference.
 _ENCODINGS = ["utf_8", "utf_16", "latin_1"]
 
@@ -44,33 +45,38 @@ _ENCODINGS = ["utf_8", "utf_16", "latin_1"]
 for _codec in (*_ENCODINGS, "utf_8_sig", "utf_16_le", "utf_16_be", "cp437"):
     codecs.lookup(_codec)
 
-Row = Sequence[object]
-
-
-@dataclass(frozen=True, slots=True)
-class Sheet:
-    name: str
-    """Empty for a text file."""
-    rows: Sequence[Row]
-    """From row 1 and column A, with empty rows in place, so that positions are those the owner sees."""
-    hidden: bool = False
-    has_line_end: bool | None = None
-    """After a text file's last line."""
-
 
 def read_sheets(content: bytes, delimiter_of: Callable[[str], str] | None = None) -> list[Sheet]:
     # By content, because many systems export text under the name .xls.
-    if content.startswith((_ZIP, _OLE)):
+    kind = kind_of(content)
+    if kind in (ZIP, OLE):
         return _workbook(content)
-    if _PAPERWORK.match(content):
+    if kind in (PDF, *PICTURES):
         raise Refused("it is a PDF or an image, and no list: give a spreadsheet or CSV file")
-    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False).best())
+    if _WEB_ARCHIVE.match(content):
+        return _web_archive(content)
+    text = _decoded(content)
+    if _MARKUP.match(text):
+        return excel_xml.read(text) if _EXCEL_XML.search(text, 0, _TRIAL_CHARACTERS) else [html_tables.read(text)]
     return [Sheet("", _text_rows(text, delimiter_of or _delimiter), has_line_end=text.endswith(("\n", "\r")))]
+
+
+def _decoded(content: bytes) -> str:
+    return str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False).best())
+
+
+def _web_archive(content: bytes) -> list[Sheet]:
+    """The sheets of a single-file web page, as SAP and Excel save one."""
+    parts = (part for part in BytesParser(Message).parsebytes(content).walk() if part.get_content_type() == "text/html")
+    pages = (_decoded(cast("bytes", part.get_payload(decode=True))) for part in parts)
+    # Excel's first page only draws the sheets' tabs.
+    with_tables = [page for page in pages if "<table" in page.lower() and "<frameset" not in page.lower()]
+    return [html_tables.read(page, f"Sheet{number}") for number, page in enumerate(with_tables or ["<p>"], 1)]
 
 
 def _workbook(content: bytes) -> list[Sheet]:
     try:
-        if content.startswith(_ZIP):
+        if ZIP.starts(content):
             _check_unpacked_size(content)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             return list(_sheets(workbook))
@@ -78,7 +84,7 @@ def _workbook(content: bytes) -> list[Sheet]:
         raise Refused("it needs a password to open") from error
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         if "Cell limit exceeded" in str(error):  # calamine's own, higher limit has no exception of its own
-            raise Refused(_TOO_MANY_CELLS) from error
+            raise Refused(TOO_MANY_CELLS) from error
         raise Refused(DAMAGED) from error
 
 
@@ -89,17 +95,8 @@ def _sheets(workbook: CalamineWorkbook) -> Iterator[Sheet]:
             sheet = workbook.get_sheet_by_name(about.name)
             last_row, last_column = sheet.end or (0, 0)
             cells += (last_row + 1) * (last_column + 1)
-            _check_size(last_row + 1, last_column + 1, cells)
+            check_size(last_row + 1, last_column + 1, cells)
             yield Sheet(about.name, sheet.to_python(skip_empty_area=False), about.visible != SheetVisibleEnum.Visible)
-
-
-def _check_size(rows: int, columns: int, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise Refused(_TOO_MANY_CELLS)
-    if rows > MAX_ROWS:
-        raise Refused(f"it is over the limit of {MAX_ROWS:,} rows")
-    if columns > MAX_COLUMNS:
-        raise Refused(f"it is over the limit of {MAX_COLUMNS:,} columns")
 
 
 def _check_unpacked_size(content: bytes) -> None:
@@ -112,13 +109,13 @@ def _check_unpacked_size(content: bytes) -> None:
 
 
 def _text_rows(text: str, delimiter_of: Callable[[str], str]) -> list[list[str]]:
-    if _MARKUP.match(text):
-        raise Refused("it is a web page, XML or JSON: save it as xlsx or CSV")
+    if _JSON.match(text):
+        raise Refused("it is JSON: save it as xlsx or CSV")
     # A field may be padded with NULs, but a file that was given its size and not its content has them anywhere.
     if text.startswith("\0") or text.endswith("\0") or "\n\0" in text or "\0" * 512 in text:
         raise Refused("it holds NUL bytes, so it is half saved or not a spreadsheet, CSV or plain text")
     delimiter = delimiter_of(text)
-    _check_size(0, 0, text.count(delimiter))
+    check_size(0, 0, text.count(delimiter))
     # Strict, or one stray quotation mark would silently swallow every row after it.
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
@@ -126,12 +123,12 @@ def _text_rows(text: str, delimiter_of: Callable[[str], str]) -> list[list[str]]
         rows.extend(islice(reader, MAX_ROWS + 1))
     except csv.Error as error:
         raise Refused(f"row {len(rows) + 1} has a stray quotation mark or an overlong cell ({error})") from error
-    _check_size(len(rows), 0, 0)
+    check_size(len(rows), 0, 0)
     if len(filled := list(islice(filter(None, rows), 2))) == 1 and all(
         number_in(text_of(cell), _ANY) for cell in filled[0]
     ):
         rows = [[cell] for cell in filled[0]]  # the whole list on one line
-    _check_size(len(rows), max(map(len, rows), default=0), 0)
+    check_size(len(rows), max(map(len, rows), default=0), 0)
     return rows
 
 

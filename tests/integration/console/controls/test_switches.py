@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from awbflow.batches import print_queue
 from awbflow.db import tables
-from awbflow.decisions import cases, store as decisions
+from awbflow.decisions import case_retries, cases, store as decisions
 from awbflow.domain.outcomes import Reason
-from awbflow.infra.settings import Settings
 from awbflow.operations.intake import SiteDisabled
 from awbflow.sites import store as sites
-from awbflow_console import stages
 from awbflow_match.decide.stage import decide
+from awbflow_match.thresholds import LOGIC
 from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.archive import site_at
@@ -65,10 +64,10 @@ def test_reviews_are_retried_unless_a_person_has_them_and_a_batch_is_closed(app,
     for _ in range(2):
         boss.post(f"{CONTROLS}/retry-reviews")
     assert "4 still to retry" in words(boss.get(CONTROLS))
-    with working(ports, *(one for one in stages.stages(Settings()) if one.name == "retries")):
-        eventually(lambda: not rows(ports, tables.retries))
+    case_retries.send_some(ports.database, LOGIC)
+    assert not rows(ports, tables.retries)
     sent = [[event.submission_id for _, event in emitted(ports, topic)[count:]] for topic, count in before.items()]
-    assert sent == [[unlisted], [died]]
+    assert (sent[0], set(sent[1])) == ([unlisted], {died, empty})
     call(ports, decide, latest(ports, "candidates", unlisted))
     assert result(ports, unlisted).awb == awb(7)
 

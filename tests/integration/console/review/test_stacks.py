@@ -8,13 +8,12 @@ import pymupdf
 import pytest
 from PIL import Image
 
-from awbflow.decisions import cases
+from awbflow.decisions import case_retries, cases
 from awbflow.domain.decisions import Disposition, Document, PageKind, Source
 from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.ties import Tie, TieKind
 from awbflow.sites import store as sites
-from awbflow_console import case_retries
 from awbflow_console.dashboard.wording import label
 from awbflow_console.notifications import digests
 from awbflow_console.review import split_plan
@@ -116,7 +115,7 @@ def test_retrying_all_takes_a_case_with_any_page_that_could_change(ports):
     cut(ports, *sketches.stack("! ?"))
     cut(ports, *sketches.stack("! !"))
     with ports.database.transaction() as db:
-        assert case_retries.queue_all(db, "yyz") == 1
+        assert case_retries.queue(db, sites.get(db, "yyz")).retried == 1
 
 
 @pytest.mark.parametrize(
