@@ -87,7 +87,7 @@ class _Tables:
                 merged.update(dict.fromkeys(range(column, end), len(self.rows) + down - 1))
         self._size += end - len(row)
         row += [""] * (end - len(row))
-        self._open_cells.append((row, column, attributes.get("x:num"), []))
+        self._open_cells.append((row, column, attributes.get("x:num") or attributes.get("sdval"), []))
 
 
 def _span(attributes: Mapping[str, str], name: str) -> int:

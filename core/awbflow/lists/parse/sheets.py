@@ -20,6 +20,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.file_kinds import OLE, PDF, PICTURES, ZIP, kind_of
 from awbflow.domain.formats import FORMATS
 from awbflow.domain.limits import MEGABYTE
+from awbflow.infra.sandbox.parser_errors import is_refusal
 from awbflow.lists.parse import excel_xml, html_tables
 from awbflow.lists.parse.cells import damage_of, number_in, text_of
 from awbflow.lists.parse.grid import TOO_MANY_CELLS, Sheet, check_size
@@ -67,7 +68,8 @@ def _decoded(content: bytes) -> str:
 
 def _web_archive(content: bytes) -> list[Sheet]:
     """The sheets of a single-file web page, as SAP and Excel save one."""
-    parts = (part for part in BytesParser(Message).parsebytes(content).walk() if part.get_content_type() == "text/html")
+    archive: Message = BytesParser(Message).parsebytes(content)  # the sandbox could not import the default class
+    parts = (part for part in archive.walk() if part.get_content_type() == "text/html")
     pages = (_decoded(cast("bytes", part.get_payload(decode=True))) for part in parts)
     # Excel's first page only draws the sheets' tabs.
     with_tables = [page for page in pages if "<table" in page.lower() and "<frameset" not in page.lower()]
@@ -82,7 +84,10 @@ def _workbook(content: bytes) -> list[Sheet]:
             return list(_sheets(workbook))
     except PasswordError as error:
         raise Refused("it needs a password to open") from error
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
+    except BaseException as error:
+        is_calamines = isinstance(error, CalamineError) or type(error).__name__ == "PanicException"
+        if not (is_calamines or is_refusal(error, "zipfile", NotImplementedError)):
+            raise
         if "Cell limit exceeded" in str(error):  # calamine's own, higher limit has no exception of its own
             raise Refused(TOO_MANY_CELLS) from error
         raise Refused(DAMAGED) from error

@@ -54,10 +54,10 @@ class CompletenessChecker:
                 return _check_mail(head, tail)
             if size > self._limits.file_bytes or kind not in (PDF, ZIP, OLE, *PICTURES):
                 return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
-            with suppress(Failed), self._sandbox_turn:
-                if self._sandbox.run("is_whole", bool, {"kind": kind.name}, source=file, steps=self._limits.pages):
-                    return Completeness.WHOLE
-        return Completeness.UNFINISHED
+            with suppress(Failed), self._sandbox_turn:  # a failure of ours is for render to report
+                if not self._sandbox.run("is_whole", bool, {"kind": kind.name}, source=file, steps=self._limits.pages):
+                    return Completeness.UNFINISHED
+        return Completeness.WHOLE
 
     def close(self) -> None:
         self._sandbox.close()

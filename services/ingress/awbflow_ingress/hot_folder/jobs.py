@@ -1,7 +1,6 @@
 """Sandbox job that checks whether a file with no end mark is complete."""
 
 import codecs
-import struct
 import zipfile
 
 from olefile import OleFileIO
@@ -12,6 +11,7 @@ from awbflow.documents.pages.damage import check_ending
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.job import Job, mapped
+from awbflow.infra.sandbox.parser_errors import damage_from
 
 for _codec in ("cp437", "utf-16-le"):  # they can't be imported once the sandbox is locked
     codecs.lookup(_codec)
@@ -24,15 +24,14 @@ def is_whole(job: Job, kind: str) -> bool:
                 check_ending(data)
                 return data.rfind(b"%%EOF", 0) > data.rfind(b"startxref", 0)
         elif kind == "ZIP":
-            zipfile.ZipFile(job.source)
+            with damage_from("zipfile", NotImplementedError):
+                zipfile.ZipFile(job.source)
         elif kind == "OLE":
-            with OleFileIO(job.source, raise_defects=DEFECT_INCORRECT) as file:
+            with damage_from("olefile"), OleFileIO(job.source, raise_defects=DEFECT_INCORRECT) as file:
                 for stream in file.listdir():
                     file.openstream(stream)
         else:
             clean_image(job.source, kind, job.output, job.limits, job.step)
     except BadDocument as refused:
         return refused.reason is not Reason.DAMAGED_FILE  # one that is past a limit will stay so
-    except (OSError, ValueError, IndexError, struct.error, zipfile.BadZipFile):
-        return False
     return True
