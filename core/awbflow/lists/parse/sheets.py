@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from email.message import Message
+from email.message import Message  # the parser could not import it in the sandbox
 from email.parser import BytesParser
 from itertools import islice
 from math import inf
@@ -68,7 +68,7 @@ def _decoded(content: bytes) -> str:
 
 def _web_archive(content: bytes) -> list[Sheet]:
     """The sheets of a single-file web page, as SAP and Excel save one."""
-    archive: Message = BytesParser(Message).parsebytes(content)  # the sandbox could not import the default class
+    archive: Message = BytesParser().parsebytes(content)
     parts = (part for part in archive.walk() if part.get_content_type() == "text/html")
     pages = (_decoded(cast("bytes", part.get_payload(decode=True))) for part in parts)
     # Excel's first page only draws the sheets' tabs.
