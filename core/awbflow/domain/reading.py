@@ -100,6 +100,8 @@ class PageReading:
     comments: tuple[Comment, ...] = ()
     is_annotated: bool = False
     """The original had annotations or attachments here, whether or not they show."""
+    has_notes: bool = False
+    """The clean copy has notes below it."""
     is_bare_cover: bool = False
     """It is one of our own covers, and is proved to show nothing but what we printed."""
 
@@ -114,6 +116,8 @@ class Reading:
     """Why this is not all there is to read. Such a file goes to review, whatever was found."""
     edition: int = 0
     """Given as it is stored. One of an earlier edition lacks something that deciding needs."""
+    has_attachments: bool = False
+    """The original is a PDF with more in it than these pages, which is to be unpacked."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ import numpy as np
 from awbflow.documents.marks.covers import is_bare
 from awbflow.documents.pages.annotations import Annotations
 from awbflow.documents.pages.clean_copy import write_clean_copy
+from awbflow.documents.pages.note_panel import hide_notes
 from awbflow.documents.pages.pdf import Document, open_pdf
 from awbflow.documents.pages.raster import rasterise
 from awbflow.documents.pages.text import read_text
@@ -17,12 +18,12 @@ from awbflow.documents.readers.model_spec import PAGE_DPI
 from awbflow.documents.readers.regions import PageImage
 from awbflow.domain.cover_layout import find_cover
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reading import PageReading
+from awbflow.domain.reading import Hidden, PageReading
 from awbflow.infra.sandbox.job import Job, mapped
 
 
-def render(job: Job) -> tuple[list[PageReading], Reason | None]:
-    """Writes the clean copy. Returns its pages' text, and the reason if they are not all that there is to read."""
+def render(job: Job) -> tuple[list[PageReading], Reason | None, bool]:
+    """Writes the clean copy. Returns its pages' text, why they may not be all, and whether it has attachments."""
     left_behind = write_clean_copy(job)
 
     # Text comes from the clean copy as written, so it is what later stages will see and print.
@@ -30,14 +31,18 @@ def render(job: Job) -> tuple[list[PageReading], Reason | None]:
         pages = []
         for number in range(1, clean.page_count + 1):
             job.step()
+            has_notes = hide_notes(clean, number)
             with _gc_paused():
                 page = read_text(clean, number)
+            if has_notes:
+                lines = tuple(line for line in page.lines if line.hidden is not Hidden.OFF_PAGE)
+                page = replace(page, lines=lines, is_blank=False, has_notes=True)
             if annotations := left_behind.annotations.get(number):
                 page = _annotated(page, annotations)
             elif not page.needs_ocr:
                 page = replace(page, is_bare_cover=_is_bare_cover(clean, page, job.limits.page_pixels))
             pages.append(page)
-        return pages, left_behind.shortfall
+        return pages, left_behind.shortfall, left_behind.has_attachments
 
 
 def _annotated(page: PageReading, annotations: Annotations) -> PageReading:

@@ -9,7 +9,7 @@ from awbflow.domain.reading import BARCODE, TEXT, PageReading, Reading
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.version import version_of
 
-_REVISION = 7  # raise it when the same file would give another clean copy or reading: stored ones are reused
+_REVISION = 8  # raise it when the same file would give another clean copy or reading: stored ones are reused
 _LIBRARIES = ("pymupdf-lite", "pillow", "opencv-python-headless", "zxing-cpp")
 
 
@@ -21,16 +21,17 @@ class Renderer:
 
     def render(self, source: BinaryIO, clean: BinaryIO) -> Reading:
         """Write the clean copy to `clean`. A file that can't be opened whole raises BadDocument and writes nothing."""
-        pages, shortfall = self._sandbox.run(
+        pages, shortfall, has_attachments = self._sandbox.run(
             "render",
-            tuple[tuple[PageReading, ...], Reason | None],
+            tuple[tuple[PageReading, ...], Reason | None, bool],
             source=source,
             source_limit=self._limits.file_bytes,
             output=clean,
             steps=2 * self._limits.pages,  # a page may be converted, and then read
         )
         readers = {TEXT} | {BARCODE for page in pages for line in page.lines if line.reader == BARCODE}
-        return Reading(dict.fromkeys(sorted(readers), self.version), pages, shortfall=shortfall)
+        versions = dict.fromkeys(sorted(readers), self.version)
+        return Reading(versions, pages, shortfall=shortfall, has_attachments=has_attachments)
 
     def render_if_document(self, source: BinaryIO, clean: BinaryIO) -> Reading | None:
         """As `render`, but None for any other kind of file, which may be a container."""

@@ -7,6 +7,7 @@ import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
+from awbflow.documents.pages.note_panel import printed_notes
 from awbflow.documents.pages.pdf import Document
 from awbflow.documents.pages.raster import rasterise_scan
 from awbflow.documents.pages.sizes import POINTS_PER_INCH
@@ -29,6 +30,8 @@ class PageInfo:
     """It is a scan without colour, and nothing is drawn over it."""
     text: str
     """Its text layer, whether that shows or not."""
+    notes: str
+    """The text of the notes that are printed below it."""
 
 
 def page_info(document: Document, number: int) -> PageInfo:
@@ -39,7 +42,7 @@ def page_info(document: Document, number: int) -> PageInfo:
     is_scan = covered >= _SCAN_SHARE * abs(sheet)
     is_grey = is_scan and len(drawn) == 1 and [image[5] for image in page.get_images()] == ["DeviceGray"]
     text = page.get_text(flags=pymupdf.TEXT_MEDIABOX_CLIP)
-    return PageInfo(page.rect.width, page.rect.height, is_scan, is_grey, text)
+    return PageInfo(page.rect.width, page.rect.height, is_scan, is_grey, text, printed_notes(page))
 
 
 def words_of(document: Document, number: int) -> list[tuple[str, Box]]:

@@ -6,9 +6,11 @@ from typing import BinaryIO
 
 from pymupdf import mupdf
 
-from awbflow.documents.pages.annotations import Annotations, annotations_of
+from awbflow.documents.pages.annotations import Annotations, annotations_of, flatten
+from awbflow.documents.pages.attachments import attachments_of
 from awbflow.documents.pages.copy_pages import copy_pages
 from awbflow.documents.pages.damage import check_ending, checked_pages
+from awbflow.documents.pages.note_panel import add_panels
 from awbflow.documents.pages.pdf import Document, low_level, new_pdf, open_original, save_pdf
 from awbflow.documents.pages.placeholders import shortfall_of
 from awbflow.documents.pages.portfolio import is_portfolio
@@ -29,6 +31,8 @@ class LeftBehind:
     """Why the pages are not the whole document."""
     annotations: dict[int, Annotations] = field(default_factory=dict)
     """By page, counted from 1."""
+    has_attachments: bool = False
+    """Files are attached to it, or it has notes that need sheets of their own."""
 
 
 def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> LeftBehind:
@@ -40,28 +44,14 @@ def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> LeftBehind:
         pages = checked_pages(source, limits.pages)
         shortfall = shortfall_of(source, pages)
         annotations = annotations_of(source)
+        has_attachments = bool(attachments_of(source)) or any(one.runs_over for one in annotations.values())
         if any(page.pdf_dict_gets("Annots").pdf_array_len() for page in pages):
-            _flatten(source)
+            flatten(source)
         copy_pages(source, range(1, len(pages) + 1), clean)
         _vet_streams(clean, limits)
+        add_panels(clean, {number: one.notes for number, one in annotations.items() if one.notes})
         save_pdf(clean, output)
-    return LeftBehind(shortfall, annotations)
-
-
-def _flatten(document: Document) -> None:
-    """Draws annotations and form fields into the pages themselves."""
-    pdf = low_level(document)
-    # A form may leave its values for the viewer to draw. Baking alone would keep the stale, empty drawings.
-    if mupdf.pdf_trailer(pdf).pdf_dict_getp("Root/AcroForm/NeedAppearances").pdf_to_bool():
-        for number in range(document.page_count):
-            page = mupdf.pdf_load_page(pdf, number)
-            field = mupdf.pdf_first_widget(page)
-            while field.m_internal:
-                if field.pdf_annot_obj().pdf_dict_gets_inheritable("FT").pdf_to_name() in ("Tx", "Ch"):
-                    field.pdf_annot_request_resynthesis()
-                    field.pdf_update_annot()
-                field = field.pdf_next_widget()
-    document.bake()
+    return LeftBehind(shortfall, annotations, has_attachments)
 
 
 def _vet_streams(document: Document, limits: Limits) -> None:

@@ -8,8 +8,10 @@ from pymupdf import mupdf
 from awbflow.documents.pages.pdf import Document, items, low_level, new_pdf, open_pdf, save_pdf
 from awbflow.infra.sandbox.job import Job
 
+NOTED_PAGE = "AwbflowNotes"
+"""The key of a sheet with notes below its page: the page's box, and the sheet's."""
 _INHERITED_KEYS = ("Resources", "MediaBox", "CropBox", "Rotate")
-_OWN_KEYS = ("Contents", "Group", "UserUnit")
+_OWN_KEYS = ("Contents", "Group", "UserUnit", NOTED_PAGE)
 _DRAWN = re.compile(rb"/([^\s/]+)\s+Do\b")
 
 

@@ -1,13 +1,9 @@
 """PDF portfolios, whose documents are attachments and whose pages are a cover."""
 
 import re
-from collections.abc import Iterator
 
-from pymupdf import mupdf
-
-from awbflow.documents.pages.pdf import Document, items, low_level
-from awbflow.domain.errors import BadDocument
-from awbflow.domain.outcomes import Reason
+from awbflow.documents.pages.attachments import catalog, in_name_tree
+from awbflow.documents.pages.pdf import Document
 
 _LONGEST_PLACEHOLDER = 1500  # characters
 _VIEWER = re.compile(r"Acrobat|Adobe\W*Reader")
@@ -15,24 +11,7 @@ _LONG_NUMBER = re.compile(r"(\d[ -]?){8}")
 
 
 def is_portfolio(document: Document) -> bool:
-    return _root(document).pdf_dict_gets("Collection").pdf_is_dict() and next(attachments(document), None) is not None
-
-
-def attachments(document: Document) -> Iterator[tuple[str, int]]:
-    """Each attachment's name, and its stream's number or 0. PyMuPDF's own list would merge those of one name."""
-    pending, seen = [_root(document).pdf_dict_getp("Names/EmbeddedFiles")], set[int]()
-    while pending:
-        node = pending.pop()
-        kids = node.pdf_dict_gets("Kids")
-        numbers = {node.pdf_to_num(), kids.pdf_to_num()} - {0}
-        if numbers & seen:  # a loop
-            raise BadDocument(Reason.DAMAGED_FILE)
-        seen |= numbers
-        pending += reversed(items(kids))
-        for attachment in items(node.pdf_dict_gets("Names"))[1::2]:
-            name = attachment.pdf_dict_getsa("UF", "F").pdf_to_text_string()
-            stream = attachment.pdf_dict_gets("EF").pdf_dict_getsa("UF", "F")
-            yield name, stream.pdf_to_num() if stream.pdf_is_stream() else 0
+    return catalog(document).pdf_dict_gets("Collection").pdf_is_dict() and any(in_name_tree(document))
 
 
 def has_placeholder_cover(document: Document) -> bool:
@@ -46,10 +25,6 @@ def has_placeholder_cover(document: Document) -> bool:
 
 
 def without_attachments(document: Document) -> bytes:
-    for key in ("Collection", "Names"):
-        _root(document).pdf_dict_dels(key)
+    for key in ("Collection", "Names", "AF"):
+        catalog(document).pdf_dict_dels(key)
     return bytes(document.tobytes(garbage=1, no_new_id=True))
-
-
-def _root(document: Document) -> mupdf.PdfObj:
-    return mupdf.pdf_trailer(low_level(document)).pdf_dict_gets("Root")

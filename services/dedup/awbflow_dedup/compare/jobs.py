@@ -8,6 +8,7 @@ import msgspec
 
 from awbflow.documents.compare.normalize import PageInk, normalize_page
 from awbflow.documents.compare.reread import Readers
+from awbflow.documents.pages.note_panel import printed_notes
 from awbflow.documents.pages.pdf import Document, open_pdf
 from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_dedup.compare.page_fingerprint import fingerprint_of
@@ -48,6 +49,8 @@ def proofs(job: Job, plan: str, extents: list[tuple[int, int]], seconds: float) 
             if time.monotonic() >= deadline:
                 raise OutOfTime
             job.step()
+            if printed_notes(document(_NEW)[page - 1]) != printed_notes(document(spot.paper)[spot.page - 1]):
+                return Verdict.OTHER_TEXT
             return prove(plate(_NEW, page), plate(*spot), _READERS)
 
         return search(msgspec.json.decode(plan, type=Plan), verdict)

@@ -36,6 +36,7 @@ def fingerprint_of(document: Document, number: int, most_pixels: int) -> Fingerp
         _perceptual_hashes(cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)),
         hashlib.sha256(characters).hexdigest()[:16] if characters and not makeup.is_scan else "",
         is_blank=bool(colours.min() == colours.max()),
+        notes=hashlib.sha256(makeup.notes.encode(errors="replace")).hexdigest()[:16] if makeup.notes else "",
     )
 
 

@@ -85,8 +85,8 @@ def measure(page: Fingerprint, other: Fingerprint) -> tuple[int | None, int | No
 
 
 def is_reworded(page: Fingerprint, other: Fingerprint) -> bool:
-    """Whether both are born-digital and have different characters, which needs no further proof."""
-    return bool(page.wording and other.wording and page.wording != other.wording)
+    """Whether they have different notes, or are born-digital and have different characters. That needs no proof."""
+    return page.notes != other.notes or bool(page.wording and other.wording and page.wording != other.wording)
 
 
 def _words(page: Fingerprint) -> list[str]:

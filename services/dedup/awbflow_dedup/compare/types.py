@@ -22,6 +22,8 @@ class Fingerprint:
     """A hash of a born-digital page's characters, whatever their order."""
     is_blank: bool = False
     """It is one flat colour."""
+    notes: str = ""
+    """A hash of the notes below it, if it has any."""
 
 
 @dataclass(frozen=True)

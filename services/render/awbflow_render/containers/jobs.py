@@ -1,6 +1,7 @@
 """Sandbox job that tells a container's kind and unpacks it."""
 
 from awbflow.documents.pages import portfolio
+from awbflow.documents.pages.attachments import in_name_tree
 from awbflow.documents.pages.pdf import open_original
 from awbflow.domain.containers import Contents, Skip, UnpackBudget
 from awbflow.domain.errors import BadDocument
@@ -35,11 +36,11 @@ def _unpack_portfolio(job: Job, packing: MemberWriter) -> Contents:
     with mapped(job.source) as data, open_original(data) as document:
         if not portfolio.is_portfolio(document):
             raise BadDocument(Reason.NOT_A_DOCUMENT)
-        for name, stream in portfolio.attachments(document):
-            if stream:
-                packing.add(name, document.xref_stream(stream))
+        for one in in_name_tree(document):
+            if one.stream:
+                packing.add(one.name, document.xref_stream(one.stream))
             else:
-                packing.refuse(name, Reason.DAMAGED_FILE)
+                packing.refuse(one.name, Reason.DAMAGED_FILE)
         if portfolio.has_placeholder_cover(document):
             packing.skip(_COVER, Skip.PORTFOLIO_COVER)
         else:
