@@ -103,9 +103,10 @@ class _Arrival:
     def relatives_at(self, one: _Paperwork, rules: Rules, due: Round) -> dict[str, Evidence] | None:
         own = one.progress
         others = nearest(own, self._progress_in(own.family), partial(self._progress_in, own.family, own.folder))
-        if any(other.status == Status.PENDING and other.round < due for other in others or ()):
+        carrier = self.paperwork[own.carrier].progress if own.carrier else None
+        if any(other and other.status == Status.PENDING and other.round < due for other in (*(others or ()), carrier)):
             return None
-        found = Relatives.at_the_end_of(due, others, self.files[0].id)
+        found = Relatives.at_the_end_of(due, others, self.files[0].id, carrier)
         read = {other: self.paperwork[other].sets[set_id] for other, set_id in found.sets.items()}
         return read | {other: unread(rules, why) for other, why in found.unread.items()}
 
@@ -172,7 +173,7 @@ class Identifier:
             for member, content in members_of(contents, packed):
                 context = file.context.of_member(file.file, member, contents.texts)
                 inner = Identified(member.name, file, subjects(file.subject, member.subject), context)
-                family = family_of(file.id, container.progress.family, file.subject, member.subject)
+                family = family_of(file.id, container.progress.family, file.subject, member.subject, file.context)
                 progress = Progress(inner.id, family, derived_id(file.id, member.folder))
                 self._open(arrival, _Paperwork(inner, progress), content, member.refusal)
 

@@ -260,7 +260,7 @@ def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendat
     submission = submissions.get(db, site, submission_id, lock=True)
     if submission.status == Status.ERASED:
         return
-    if submission.root_id:
+    if submission.is_in_family:
         family_progress.give_up(db, site, [submission.id])
     if before := current(db, submission):
         if submission.status == Status.NEEDS_REVIEW and _has_more_than_blanks(before.documents):

@@ -8,6 +8,7 @@ from typing import Any
 from awbflow.domain.containers import Member
 from awbflow.domain.filenames import folder_path
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.ties import Carrier
 
 MOST_IN_A_FAMILY = 50
 """Each file is compared with each of its relatives, so this bounds the work that one ZIP file or mail can cause."""
@@ -37,6 +38,12 @@ class Progress:
     needs_relatives: bool = False
     status: str = Status.PENDING
     reason: str | None = None
+    came_with: dict[str, Any] | None = None
+
+    @property
+    def carrier(self) -> str | None:
+        """The id of the PDF that it was attached inside."""
+        return (self.came_with or {}).get("carrier", {}).get("submission") or None
 
     def round_with(self, set_id: str) -> Round:
         return Round(self.round) if set_id == self.latest_set else Round.READING
@@ -56,13 +63,17 @@ class Relatives:
     """Those that cannot be named one by one are under the id of the file that arrived."""
 
     @classmethod
-    def at_the_end_of(cls, due: Round, others: Sequence[Progress] | None, root: str) -> "Relatives":
+    def at_the_end_of(
+        cls, due: Round, others: Sequence[Progress] | None, root: str, carrier: Progress | None = None
+    ) -> "Relatives":
+        """An attachment's `carrier` is among them however large its family, and an unread attachment stops nobody."""
         found = cls(unread={root: Reason.TOO_MANY_MEMBERS} if others is None else {})
-        for one in others or ():
+        for one in filter(None, (*(others or ()), carrier)):
             set_id = one.own_set if due is not Round.READ else one.latest_set if one.round == Round.READ else None
             if set_id:
                 found.sets[one.submission_id] = set_id
-            else:
+                found.unread.pop(one.submission_id, None)
+            elif not one.carrier:
                 refusal = one.reason if one.status == Status.QUARANTINED else None
                 found.unread[one.submission_id] = Reason(refusal or Reason.PROCESSING_INCOMPLETE)
         return found
@@ -83,6 +94,7 @@ class Context:
     mail_texts: tuple[str, ...] = ()
     """The fresh text of its mail, and of each mail that forwarded that one. The database has only their keys."""
     is_text_lost: bool = False
+    carrier: Carrier | None = None
 
     @property
     def stored(self) -> dict[str, Any] | None:
@@ -92,15 +104,24 @@ class Context:
         """What a container with this context gives a member. A mail's own file name says nothing."""
         folder = folder_path(self.folder, container_name if member.subject is None else None, member.folder)
         mail_texts = (*self.mail_texts, *(texts[at] for at in member.texts))
-        return Context(folder, self.given_awb, self.is_reply or member.is_reply, mail_texts)
+        return Context(folder, self.given_awb, self.is_reply or member.is_reply, mail_texts, carrier=self.carrier)
+
+    def of_attachment(self, carrier_id: str, position: int, page: int | None) -> "Context":
+        """What a PDF with this context gives an attachment. Its name speaks only of its own pages."""
+        return replace(self, carrier=Carrier(carrier_id, position, page))
 
 
 NO_CONTEXT = Context()
 
 
-def family_of(container_id: str, its_family: str | None, its_subject: str | None, member_subject: str | None) -> str:
-    """The id of the container that gives a member its relatives: its outermost mail, or else the file that arrived."""
-    is_outermost_mail = its_subject is None and member_subject is not None
+def family_of(
+    container_id: str, its_family: str | None, its_subject: str | None, member_subject: str | None, context: Context
+) -> str:
+    """The id of the container that gives a member its relatives: its outermost mail, or else the file that arrived.
+
+    A mail that is attached inside a PDF stays with that.
+    """
+    is_outermost_mail = its_subject is None and member_subject is not None and not context.carrier
     return container_id if is_outermost_mail or its_family is None else its_family
 
 

@@ -16,12 +16,24 @@ class TieKind(StrEnum):
     MAIL_TEXT = "mail_text"
     UPLOAD = "upload"
     COVER = "cover"
+    ATTACHED = "attached"
     ONLY_SHIPMENT = "only_shipment"
     CONTINUES = "continues"
     MENTION = "mention"
     """Only ever behind a proposal."""
     REPEAT = "repeat"
     PERSON = "person"
+
+
+@dataclass(frozen=True, slots=True)
+class Carrier:
+    """The PDF that a file was attached inside, itself or in a container."""
+
+    submission: str
+    position: int
+    """Which of its attachments that is."""
+    page: int | None = None
+    """None if it is attached to the whole PDF."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +68,7 @@ _WORDS = {
     TieKind.MAIL_TEXT: "the mail's text gives the AWB",
     TieKind.UPLOAD: "the AWB was given with the upload",
     TieKind.COVER: "it lies behind our cover on {page}",
+    TieKind.ATTACHED: "it was attached to {page}",
     TieKind.ONLY_SHIPMENT: "it is a supporting paper, and the file holds no other shipment",
     TieKind.CONTINUES: "it names nobody, and follows {page}",
     TieKind.MENTION: "{page} mentions the AWB",

@@ -36,18 +36,32 @@ _WAKE = _WAKE.values(waits_at=None).returning(_OWN.submission_id, _OWN.latest_se
 def enrol(db: Connection, container: Submission, members: Sequence[Submission], folders: Sequence[str]) -> None:
     """Puts a container's members, each with its folder there, in its place."""
     its_family = db.scalar(delete(family_progress).filter_by(submission_id=container.id).returning(_OWN.family))
+    _add_members(db, container, its_family, members, folders)
+
+
+def enrol_attachments(db: Connection, carrier: Submission, members: Sequence[Submission]) -> None:
+    """Puts a PDF's attachments beside it. If it came alone, it starts a family."""
+    if members and not carrier.root_id:
+        statements.add(db, family_progress, [_row(carrier, carrier.id, "")])
+    own = of(db, carrier.id)
+    _add_members(db, carrier, own.family if own else None, members, [""] * len(members))
+
+
+def _add_members(
+    db: Connection, container: Submission, its_family: str | None, members: Sequence[Submission], folders: Sequence[str]
+) -> None:
     if members and (its_family or not container.root_id):  # else release 0.1.0 unpacked the rest of its family
+        family = partial(family_of, container.id, its_family, container.subject, context=container.context)
         rows = [
-            {
-                "submission_id": one.id,
-                "family": family_of(container.id, its_family, container.subject, one.subject),
-                "folder": derived_id(container.id, folder),
-                "round": int(Round.READING if one.original else Round.GIVEN_UP),
-                "needs_relatives": False,
-            }
+            _row(one, family(one.subject), derived_id(container.id, folder))
             for one, folder in zip(members, folders, strict=True)
         ]
         statements.add(db, family_progress, rows)
+
+
+def _row(file: Submission, family: str, folder: str) -> dict[str, object]:
+    place = {"submission_id": file.id, "family": family, "folder": folder}
+    return place | {"round": int(Round.READING if file.original else Round.GIVEN_UP), "needs_relatives": False}
 
 
 def of(db: Connection, submission_id: str) -> Progress | None:

@@ -50,6 +50,13 @@ class Submission:
     came_with: dict[str, Any] | None = None
     is_urgent_by_list: bool | None = None
     """It was not sent as urgent, so of its pages only an urgent shipment's are."""
+    skipped: list[Any] | None = None
+    """Its parts that are left out. None until it has been unpacked."""
+
+    @property
+    def is_in_family(self) -> bool:
+        """Whether it came out of another file, or others may have come out of it."""
+        return self.root_id is not None or self.skipped is not None
 
     @property
     def context(self) -> Context:

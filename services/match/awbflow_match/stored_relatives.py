@@ -22,12 +22,14 @@ from awbflow_match.rounds import unread
 
 
 def at_the_end_of(db: Connection, due: Round, submission: Submission, own: Progress | None) -> Relatives:
-    if (root := submission.root_id) is None:
+    if not (submission.root_id or own):
         return Relatives()
+    root = submission.root_id or submission.id
     if own is None:  # release 0.1.0 unpacked it
         has_others = submissions.unpacked_from(db, root)[0] > submission.nesting
         return Relatives(unread={root: Reason.PROCESSING_INCOMPLETE} if has_others else {})
-    found = Relatives.at_the_end_of(due, family_progress.relatives_of(db, own), root)
+    carrier = family_progress.of(db, own.carrier) if own.carrier else None
+    found = Relatives.at_the_end_of(due, family_progress.relatives_of(db, own), root, carrier)
     if submissions.get(db, submission.site, root).status == Status.ERASED:  # as it is with any one of its members
         found.unread[root] = Reason.LOST_FROM_STORE
     return found

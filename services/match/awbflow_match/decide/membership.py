@@ -26,7 +26,7 @@ _SECONDS_BETWEEN_SWEEPS = 300
 class Membership:
     def __init__(self, db: Connection, ports: Ports, submission: Submission, set_id: str, rules: Rules) -> None:
         self._ports, self._submission, self._set_id, self._rules = ports, submission, set_id, rules
-        self._own = family_progress.of(db, submission.id) if submission.root_id else None
+        self._own = family_progress.of(db, submission.id) if submission.is_in_family else None
         self._seen = stored_relatives.at_the_end_of(db, Round.READ, submission, self._own)
         self._overruled: set[str] = set()
         self.is_alone = self._seen == Relatives()
