@@ -1,6 +1,7 @@
 """Decodes the places that look like barcodes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from awbflow.documents.readers.barcodes import read_barcodes
 from awbflow.domain.reading import BARCODE, Line
@@ -15,6 +16,7 @@ def read_bars(view: View, places: Iterable[tuple[int, int, int, int]], *, thorou
     for place in places:
         left, top = (max(0, edge - _MARGIN) for edge in place[:2])
         pixels = view.sheet.pixels[top : place[3] + _MARGIN, left : place[2] + _MARGIN]
-        found = read_barcodes(pixels, view.raster.scale, view.box((left, top, left, top))[:2], thorough=thorough)
-        lines += [line for line in found.lines if line.text] if found.decoded else [Line("", view.box(place), BARCODE)]
+        found = read_barcodes(pixels, 1, (left, top), thorough=thorough)
+        seen = [line for line in found.lines if line.text] if found.decoded else [Line("", place, BARCODE)]
+        lines += [replace(line, box=view.box(line.box)) for line in seen]
     return lines

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 
+from awbflow.documents.pages import boxes
 from awbflow.documents.pages.pdf import Document, open_pdf
 from awbflow.documents.pages.raster import page_size, rasterise_area
 from awbflow.documents.readers.barcodes import read_barcodes
@@ -21,6 +22,7 @@ from awbflow_ocr.barcodes import read_bars
 from awbflow_ocr.corrections import is_corrected
 from awbflow_ocr.digit_runs import Run, promising_runs
 from awbflow_ocr.fast_jobs import finder, recogniser, spot, spotter
+from awbflow_ocr.photos import CLOSE_UP, CloseUp, Photo, not_superseded, photos_on
 from awbflow_ocr.preprocess import LAST_RESORTS, NARROW, TIDIED, Preprocessing, dark_on_light, without_rules
 from awbflow_ocr.stamps import under_stamps
 from awbflow_ocr.tesseract import LineCrop
@@ -58,22 +60,42 @@ class _DeepRead:
             return
         found = finder.find(view.sheet)
         self.lines += [line for line in read_barcodes(view.sheet.pixels, view.raster.scale).lines if line.text]
-        self.lines += read_bars(view, found.barcodes, thorough=True)
-        spotted = self._spot(view, found.lines, "page")
+        bars, spotted = found.barcodes, _spot(view, found.lines)
+        for photo in photos_on(clean, page, view, self._job.limits.page_pixels, in_doubt=True):
+            for close_up in photo.close_ups(view, spotted, (), _ZOOM):
+                self._close_up(close_up)
+                spotted = not_superseded(view, spotted, close_up, self._formats)
+            bars = [place for place in bars if not photo.is_bare_at(view.box(place))]
+        self.lines += read_bars(view, bars, thorough=True)
+        self.lines += [view.line(seen, SPOTTER, "page") for seen in spotted]
         self._reread_runs(view, spotted + self._detect(view, spotted, _DETECTOR_PIXELS), "page", all_of_them=False)
         self._reread_words(view, spotted)
         lifted, regions = under_stamps(view, finder)
         self._reread_runs(lifted, self._spot(lifted, regions, "page, unstamped"), "page, unstamped", all_of_them=True)
 
-    def loose_end(self, clean: Document, end: LooseEnd) -> None:
-        line_height = max(_thickness(end), 5)
-        scale = _BARCODE_SCALE if end.kind is LooseEnd.Kind.BARCODE else min(_ENLARGED_LINE / line_height, 5)
+    def loose_ends(self, clean: Document, page: int, ends: Sequence[LooseEnd]) -> None:
         most_pixels = min(_AREA_PIXELS, self._job.limits.page_pixels)
-        if not (raster := rasterise_area(clean, end.page, _surroundings(end, line_height), scale, most_pixels)):
-            return
-        view = View(raster)
+        for photo in photos_on(clean, page, None, self._job.limits.page_pixels):
+            for end in ends:
+                if photo.holds(end.box):
+                    self._loose_end(_in_photo(photo, end, most_pixels), end)
+            ends = [end for end in ends if not photo.holds(end.box)]
+        for end in ends:
+            line_height = max(_thickness(end), 5)
+            scale = _BARCODE_SCALE if end.kind is LooseEnd.Kind.BARCODE else min(_ENLARGED_LINE / line_height, 5)
+            if raster := rasterise_area(clean, page, _surroundings(end, line_height), scale, most_pixels):
+                self._loose_end(View(raster), end)
+
+    def _close_up(self, view: CloseUp) -> None:
+        found = finder.find(view.sheet)
+        self.lines += read_bars(view, found.barcodes, thorough=True)
+        name = f"page, {CLOSE_UP}"
+        self._reread_runs(view, self._spot(view, view.whole(found.lines), name), name, all_of_them=False)
+
+    def _loose_end(self, view: View, end: LooseEnd) -> None:
         if end.kind is LooseEnd.Kind.BARCODE:
-            self.lines += read_barcodes(view.sheet.pixels, raster.scale, raster.origin, thorough=True).lines
+            found = read_barcodes(view.sheet.pixels, 1, thorough=True)
+            self.lines += [replace(line, box=view.box(line.box)) for line in found.lines]
             return
         is_run = end.kind is LooseEnd.Kind.RUN
         regions = [one for one in finder.find(view.sheet).lines if not is_run or touch(view.box_of(one), end.box)]
@@ -83,15 +105,15 @@ class _DeepRead:
         self._reread_runs(view, spotted, "enlarged", all_of_them=True, is_wanted=is_run)
 
     def _spot(self, view: View, regions: Sequence[Region], name: str) -> list[Recognition]:
-        spotted = [seen for seen in spot(view, regions) if _is_whole(view, seen.region)]
+        spotted = _spot(view, regions)
         self.lines += [view.line(seen, SPOTTER, name) for seen in spotted]
         return spotted
 
     def _detect(self, view: View, known: Sequence[Recognition], most_pixels: int) -> list[Recognition]:
         """Reads lines that our finder missed or cut up, and print that the spotter cannot, such as handwriting."""
-        boxes = [seen.region.bounds for seen in known if seen.confidence >= _LOW_CONFIDENCE]
+        read = [seen.region.bounds for seen in known if seen.confidence >= _LOW_CONFIDENCE]
         missed = [one for one in _detector.find(view.sheet.pixels, most_pixels) if one.length > 4 * one.height]
-        missed = [one for one in missed if not any(_covers(box, one) for box in boxes)]
+        missed = [one for one in missed if not any(_covers(box, one) for box in read)]
         spotted = self._spot(view, missed, "detected")
         murky = [
             seen
@@ -159,13 +181,28 @@ def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) ->
     """Reads these loose ends of one page or, if there are none, all of it."""
     deep = _DeepRead(job, named(formats))
     with mapped(job.source) as data, open_pdf(data) as clean:
-        for end in loose_ends:
-            deep.loose_end(clean, end)
-        if not loose_ends:
+        if loose_ends:
+            deep.loose_ends(clean, page, loose_ends)
+        else:
             deep.whole_page(clean, page)
         width, height = page_size(clean, page)
     reading = PageReading(page, round(width, 2), round(height, 2), tuple(deep.lines), corrected=tuple(deep.corrected))
     return reading, deep.cuttings
+
+
+def _spot(view: View, regions: Sequence[Region]) -> list[Recognition]:
+    return [seen for seen in spot(view, regions) if _is_whole(view, seen.region)]
+
+
+def _in_photo(photo: Photo, end: LooseEnd, most_pixels: int) -> CloseUp:
+    """A close-up of a loose end. It may lie at any angle, so its box says little of its height or its direction."""
+    short, long = sorted(boxes.sides(end.box))
+    if end.kind is LooseEnd.Kind.BARCODE:
+        return photo.around(boxes.grown(end.box, short / 4), photo.view.raster.scale, most_pixels)
+    is_run = end.kind is LooseEnd.Kind.RUN
+    line_height = max(min(short, long / (5 if is_run else 2)), 0.1)
+    area = boxes.grown(end.box, line_height * (5 if is_run else 20))
+    return photo.around(area, _ENLARGED_LINE / line_height, most_pixels)
 
 
 def _thickness(end: LooseEnd) -> float:

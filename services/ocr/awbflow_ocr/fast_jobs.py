@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 import cv2
@@ -24,9 +24,10 @@ from awbflow_ocr.corrections import is_corrected, struck_and_misread
 from awbflow_ocr.digit_runs import Run, promising_runs
 from awbflow_ocr.join_fragments import joined_regions
 from awbflow_ocr.line_finder import LineFinder
+from awbflow_ocr.photos import CLOSE_UP, Photo, not_superseded, photos_on
 from awbflow_ocr.preprocess import NARROW
 from awbflow_ocr.stamps import under_stamps
-from awbflow_ocr.view import View, darkest_colour, parts_of_page, whole_page
+from awbflow_ocr.view import View, corners, darkest_colour, parts_of_page, whole_page
 
 _LEGIBLE, _CLEAR = 0.4, 0.9
 _FEW_CHARACTERS = 12
@@ -53,7 +54,8 @@ def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> li
             if not parts and _is_blank(clean, number, view) and complaints() == complained:
                 readings.append(replace(reading, is_blank=True))
             else:
-                readings.append(_read_page(reading, view, named(formats), confirmed, is_whole=not parts))
+                photos = photos_on(clean, number, view, job.limits.page_pixels)
+                readings.append(_read_page(reading, view, photos, named(formats), confirmed, is_whole=not parts))
     return readings
 
 
@@ -73,20 +75,40 @@ def _is_blank(clean: Document, number: int, view: View) -> bool:
 
 
 def _read_page(
-    page: PageReading, view: View, formats: Sequence[NumberFormat], confirmed: set[str], *, is_whole: bool
+    page: PageReading,
+    view: View,
+    photos: Iterable[Photo],
+    formats: Sequence[NumberFormat],
+    confirmed: set[str],
+    *,
+    is_whole: bool,
 ) -> PageReading:
     """Reads barcodes and lines. Numbers in `confirmed` were shown beyond doubt, and need no second reader."""
     found = finder.find(view.sheet)
-    lines = read_bars(view, found.barcodes)
-    confirmed |= (in_barcodes := {line.text for line in lines if line.text})
-    spotted = _legible(view, found.lines)
-    runs = _promising(spotted, formats)
-    lines += _confirm(view, spotted, runs, confirmed)
+    bars, spotted = read_bars(view, found.barcodes), _legible(view, found.lines)
+    lines: list[Line] = []
+    corrected: list[Box] = []
+
+    def read_view(view: View, bars: Sequence[Line], spotted: Sequence[Recognition], look: str = "") -> None:
+        confirmed.update(in_barcodes := {line.text for line in bars if line.text})
+        runs = _promising(spotted, formats)
+        lines.extend([*bars, *_confirm(view, spotted, runs, confirmed, look)])
+        corrected.extend(view.box_of(run.region) for run in corrected_runs(view, spotted, runs, formats, in_barcodes))
+
+    for photo in photos:
+        for close_up in photo.close_ups(view, spotted, bars):
+            near = finder.find(close_up.sheet)
+            read_view(
+                close_up, read_bars(close_up, near.barcodes), _legible(close_up, close_up.whole(near.lines)), CLOSE_UP
+            )
+            spotted = not_superseded(view, spotted, close_up, formats)
+            bars = [line for line in bars if line.text or not close_up.shows(corners(line.box))]
+        bars = [line for line in bars if line.text or not photo.is_bare_at(line.box)]
+    read_view(view, bars, spotted)
     lifted, regions = under_stamps(view, finder)
     stamped = _legible(lifted, regions)
     lines += _confirm(lifted, stamped, _promising(stamped, formats), confirmed, "unstamped")
-    corrected = tuple(view.box_of(run.region) for run in corrected_runs(view, spotted, runs, formats, in_barcodes))
-    page = replace(page, corrected=corrected, needs_ocr=is_whole and _is_illegible(view, lines))
+    page = replace(page, corrected=tuple(corrected), needs_ocr=is_whole and _is_illegible(view, lines))
     if is_whole and (layout := find_cover(lines)):
         lines += _page_count(view, layout)
         page = replace(page, is_bare_cover=is_bare(view.sheet, view.raster.scale, layout, lines))

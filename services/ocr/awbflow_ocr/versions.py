@@ -8,7 +8,7 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER
 from awbflow.infra.sandbox.version import version_of
 
-_REVISION = 6  # raise it when the same page would give another reading: stored ones are reused
+_REVISION = 7  # raise it when the same page would give another reading: stored ones are reused
 _SHARED = ("onnxruntime", "opencv-python-headless", "numpy", "pymupdf-lite")
 
 

@@ -1,11 +1,12 @@
 """Some pixels of a page, and the way back from them to the page's points."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from awbflow.documents.pages.pdf import Document
 from awbflow.documents.pages.raster import (
@@ -21,6 +22,9 @@ from awbflow.documents.readers.model_spec import PAGE_DPI
 from awbflow.documents.readers.recognition import Recognition
 from awbflow.documents.readers.regions import Grey, PageImage, Region
 from awbflow.domain.reading import Box, Line
+
+Points = NDArray[np.float32]
+"""Rows of x and y."""
 
 _LEAST_PIXELS, _MOST_PIXELS = 700_000, 7_500_000  # a 4 by 5 inch label, and an A3 sheet
 _MOST_SHRINKING = 3  # in area; plain interpolation would lose thin strokes beyond it
@@ -40,20 +44,38 @@ class View:
         self.raster = raster
         self.sheet = PageImage(pixels)
 
+    def on_page(self, points: Points) -> Points:
+        return np.asarray(points / self.raster.scale + self.raster.origin, np.float32)
+
+    def in_pixels(self, points: Points) -> Points:
+        return np.asarray((points - self.raster.origin) * self.raster.scale, np.float32)
+
+    def outline(self, region: Region) -> Points:
+        """The corners of a line, in page points."""
+        size = region.length, _LINE_HEIGHT * region.height
+        return self.on_page(np.asarray(cv2.boxPoints(((region.x, region.y), size, region.angle))))
+
     def box(self, pixels: tuple[float, float, float, float]) -> Box:
         raster = self.raster
-        places = zip(pixels, raster.origin * 2, (raster.width, raster.height) * 2, strict=True)
-        left, top, right, bottom = (
-            round(min(max(at / raster.scale + start, 0), side), 1) for at, start, side in places
-        )
-        return left, top, right, bottom
+        places = zip(pixels, raster.origin * 2, strict=True)
+        return self._kept_on_page(at / raster.scale + start for at, start in places)
 
     def box_of(self, region: Region) -> Box:
         return self.box(Region(region.x, region.y, region.length, _LINE_HEIGHT * region.height, region.angle).bounds)
 
+    def _kept_on_page(self, edges: Iterable[float]) -> Box:
+        sides = (self.raster.width, self.raster.height) * 2
+        left, top, right, bottom = (round(min(max(at, 0), side), 1) for at, side in zip(edges, sides, strict=True))
+        return left, top, right, bottom
+
     def line(self, seen: Recognition, reader: str, look: str = "") -> Line:
         box = self.box_of(seen.region)
         return Line(seen.text, box, reader, seen.region.turn, round(seen.confidence, 3), seen.doubts, look)
+
+
+def corners(box: Box) -> Points:
+    left, top, right, bottom = box
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
 
 
 def whole_page(clean: Document, number: int, most_pixels: int, zoom: float = 1) -> View:

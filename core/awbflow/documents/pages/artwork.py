@@ -9,6 +9,7 @@ from awbflow.documents.pages import boxes
 from awbflow.documents.pages.barcodes import read_bars
 from awbflow.documents.pages.display_list import Kind, Mark
 from awbflow.documents.pages.drawing import Drawing, Glyph, Pixels
+from awbflow.documents.pages.raster import LEAST_PHOTO_PIXELS
 from awbflow.documents.pages.rows import Row
 from awbflow.documents.pages.sizes import POINTS_PER_INCH
 from awbflow.documents.pages.text_likeness import InkBlobs
@@ -24,6 +25,7 @@ _MOST_PIECES, _MOST_PLACES = 1000, 40  # likewise, a page with more
 _SHORTEST, _THINNEST = 20, 3  # the least room for a number
 _TALLEST_CHARACTER = 80
 _WIDEST_BAR, _WIDEST_SPACE = 10, 12
+_SMALLEST_PHOTO = 100  # more than a logo takes
 _PRINTED_BESIDE = 16  # a barcode's own digits
 
 _LEAST_BARS, _GUARD_BARS = 15, 4  # a PDF417's only long bars are its guards
@@ -73,6 +75,8 @@ def read_artwork(drawing: Drawing, text: list[Row], bars: list[Word]) -> Artwork
     pictures = boxes.merged(pictures, 3)  # some programs store a picture in strips
     if any(boxes.area(box) >= large for box in pictures):
         findings.unread.append(drawing.box)
+    else:
+        findings.unread += [mark.box for mark in drawing.marks if _may_be_photo(mark)]
     striped = boxes.merged([*_striped(drawing.marks), *(word.box for word in bars)], 4)
     places = [(boxes.grown(box, 2), True) for box in striped]
     places += [(box, False) for box in [*_outlined(curves), *(box for box in pictures if boxes.area(box) < large)]]
@@ -122,6 +126,11 @@ def _read(place: _Place, findings: Artwork, *, bars_first: bool) -> list[Box]:
     return [boxes.grown(box, 3) for box in found.decoded] + [
         boxes.grown(line.box, _PRINTED_BESIDE) for line in found.lines if line.text
     ]
+
+
+def _may_be_photo(mark: Mark) -> bool:
+    """Whether a picture can hold print that is far too small to be seen at the page's scale."""
+    return mark.pixels >= LEAST_PHOTO_PIXELS and min(boxes.sides(mark.box)) >= _SMALLEST_PHOTO
 
 
 def _has_room(box: Box) -> bool:

@@ -43,6 +43,8 @@ class Mark:
     """Roughly how many its path has."""
     pen: float = math.inf
     """A stroke's width."""
+    pixels: int = 0
+    """A picture's own."""
 
 
 @dataclass(eq=False)
@@ -129,8 +131,8 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
     def fill_shade(self, _: Any, shade: Any, ctm: Any, *__: Any) -> None:
         self._mark(Kind.TINT, mupdf.ll_fz_bound_shade(shade, ctm))
 
-    def fill_image(self, _: Any, __: Any, ctm: Any, alpha: float, ___: Any) -> None:
-        self._mark(Kind.PICTURE, _placed(ctm), solid=alpha == 1)
+    def fill_image(self, _: Any, image: Any, ctm: Any, alpha: float, __: Any) -> None:
+        self._mark(Kind.PICTURE, _placed(ctm), solid=alpha == 1).pixels = image.w * image.h
 
     def fill_image_mask(self, _: Any, __: Any, ctm: Any, *___: Any) -> None:
         self._mark(Kind.PICTURE, _placed(ctm))

@@ -12,6 +12,8 @@ from awbflow.documents.pages.pdf import Document
 from awbflow.documents.pages.sizes import POINTS_PER_INCH
 from awbflow.domain.reading import Box
 
+LEAST_PHOTO_PIXELS = 700_000
+
 _SCAN_SHARE = 0.6
 _LEAST_SCAN_DPI = 90  # below it, anything drawn over the picture would lose too much
 _HAIR = 0.01
@@ -36,6 +38,17 @@ class Raster:
     @property
     def is_in_colour(self) -> bool:
         return len(self.pixels) > self.columns * self.rows
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    box: Box
+    columns: int
+    rows: int
+    """Like `columns`, as it is displayed."""
+    is_aligned: bool
+    """Its sides run along the page's."""
+    is_bilevel: bool
 
 
 def rasterise(
@@ -124,19 +137,54 @@ def rasterise_scan(document: Document, number: int, most_pixels: int) -> Raster 
     """
     page = document[number - 1]
     drawing = page.get_displaylist()
-    pictures = pymupdf.TextPage(drawing.get_textpage(pymupdf.TEXT_PRESERVE_IMAGES)).extractIMGINFO()
-    if len(pictures) != 1:
+    if len(pictures := _pictures(drawing)) != 1:
         return None
-    (picture,), place = pictures, pymupdf.Rect(pictures[0]["bbox"])
-    a, b, *_ = picture["transform"]
-    columns, rows = (picture["width"], picture["height"]) if abs(a) > abs(b) else (picture["height"], picture["width"])
-    if place.is_empty or abs(place & page.rect) < _SCAN_SHARE * abs(page.rect) or min(abs(a), abs(b)) > _HAIR:
+    (picture,), place = pictures, pymupdf.Rect(pictures[0].box)
+    if abs(place & page.rect) < _SCAN_SHARE * abs(page.rect) or not picture.is_aligned:
         return None
-    # A hair inside, since the picture's edges are rounded outwards.
-    across, down = (columns - 2 * _HAIR) / place.width, (rows - 2 * _HAIR) / place.height
-    if min(across, down) * POINTS_PER_INCH < _LEAST_SCAN_DPI or across * down * abs(page.rect) > most_pixels:
+    matrix = _own_pixels(picture)
+    if min(matrix.a, matrix.d) * POINTS_PER_INCH < _LEAST_SCAN_DPI or abs(page.rect * matrix) > most_pixels:
         return None
-    shift = _HAIR - place.x0 * across % 1, _HAIR - place.y0 * down % 1
-    pixmap = drawing.get_pixmap(pymupdf.Matrix(across, 0, 0, down, *shift), pymupdf.csGRAY, alpha=False)
+    pixmap = drawing.get_pixmap(matrix, pymupdf.csGRAY, alpha=False)
     pymupdf.TOOLS.store_shrink(100)
-    return Raster(pixmap.samples, pixmap.width, pixmap.height, page.rect.width, page.rect.height, across)
+    return Raster(pixmap.samples, pixmap.width, pixmap.height, page.rect.width, page.rect.height, matrix.a)
+
+
+def large_pictures(document: Document, number: int) -> list[Picture]:
+    """The pictures on a page that have the pixels and the tones of a photo."""
+    page = document[number - 1]
+    return [
+        one
+        for one in dict.fromkeys(_pictures(page.get_displaylist()))
+        if one.columns * one.rows >= LEAST_PHOTO_PIXELS and not one.is_bilevel and page.rect.intersects(one.box)
+    ]
+
+
+def rasterise_picture(document: Document, number: int, picture: Picture, most_pixels: int) -> Raster:
+    """The part of a page that a picture takes, at its own pixels or as many as are allowed."""
+    page, matrix = document[number - 1], _own_pixels(picture)
+    clip = page.rect & picture.box
+    if not (picture.is_aligned and math.isclose(matrix.a, matrix.d, rel_tol=1e-3)) or abs(clip * matrix) > most_pixels:
+        scale = min(max(matrix.a, matrix.d), math.sqrt(most_pixels / abs(clip)))
+        matrix = pymupdf.Matrix(scale, scale)
+    pixmap = page.get_pixmap(matrix=matrix, colorspace=pymupdf.csGRAY, clip=clip)
+    pymupdf.TOOLS.store_shrink(100)
+    origin = (pixmap.x - matrix.e) / matrix.a, (pixmap.y - matrix.f) / matrix.d
+    return Raster(pixmap.samples, pixmap.width, pixmap.height, page.rect.width, page.rect.height, matrix.a, origin)
+
+
+def _pictures(drawing: pymupdf.DisplayList) -> list[Picture]:
+    pictures = []
+    for found in pymupdf.TextPage(drawing.get_textpage(pymupdf.TEXT_PRESERVE_IMAGES)).extractIMGINFO():
+        a, b = map(abs, found["transform"][:2])
+        columns, rows = (found["width"], found["height"]) if a > b else (found["height"], found["width"])
+        if not pymupdf.Rect(found["bbox"]).is_empty:
+            pictures.append(Picture(found["bbox"], columns, rows, min(a, b) <= _HAIR, found["bpc"] == 1))
+    return pictures
+
+
+def _own_pixels(picture: Picture) -> pymupdf.Matrix:
+    """The matrix that lands each of a picture's pixels on one of ours: a hair inside, as edges are rounded outwards."""
+    place = pymupdf.Rect(picture.box)
+    across, down = (picture.columns - 2 * _HAIR) / place.width, (picture.rows - 2 * _HAIR) / place.height
+    return pymupdf.Matrix(across, 0, 0, down, _HAIR - place.x0 * across % 1, _HAIR - place.y0 * down % 1)

@@ -111,28 +111,28 @@ def _all_decoded(symbols: list[_Symbol]) -> bool:
 def _fallbacks(picture: NDArray[np.uint8], thorough: bool) -> Iterator[_Preprocessing]:
     """More ways to try, likeliest first: enlarge narrow bars, sharpen soft ones, blur speckled or ragged ones."""
     pixels = picture.size
-    skew = _skew(picture)
+    lean = skew(picture)
     zoom = min(2, math.sqrt(_MOST_PIXELS / pixels)) if pixels < _MOST_PIXELS else 1
     sharpen, soften = -1.5 * zoom, 0.6 * zoom
     if thorough or pixels <= _CROP_PIXELS:
-        yield _Preprocessing(zoom, skew)
-        yield _Preprocessing(zoom, skew, sharpen, Binarizer.GlobalHistogram)
-    elif skew:
-        yield _Preprocessing(1, skew)
+        yield _Preprocessing(zoom, lean)
+        yield _Preprocessing(zoom, lean, sharpen, Binarizer.GlobalHistogram)
+    elif lean:
+        yield _Preprocessing(1, lean)
     if thorough:
-        yield _Preprocessing(zoom, skew, soften)
+        yield _Preprocessing(zoom, lean, soften)
         yield _Preprocessing(1, 0, 0, Binarizer.GlobalHistogram)
-        yield _Preprocessing(1, skew, 1.2, Binarizer.GlobalHistogram)
-        yield _Preprocessing(0.6, skew)
+        yield _Preprocessing(1, lean, 1.2, Binarizer.GlobalHistogram)
+        yield _Preprocessing(0.6, lean)
         if pixels <= 4 * _CROP_PIXELS:
-            yield _Preprocessing(zoom, skew, sharpen, Binarizer.FixedThreshold)
-            yield _Preprocessing(0.75 * zoom, skew, sharpen)
+            yield _Preprocessing(zoom, lean, sharpen, Binarizer.FixedThreshold)
+            yield _Preprocessing(0.75 * zoom, lean, sharpen)
         # A label stuck on a page has a skew of its own.
-        yield from (_Preprocessing(1, skew + angle) for angle in (-3, 3, -7, 7))
+        yield from (_Preprocessing(1, lean + angle) for angle in (-3, 3, -7, 7))
 
 
-def _skew(picture: NDArray[np.uint8]) -> float:
-    """How far edges lean from the axes. Quadrupling their angles makes the four turns alike."""
+def skew(picture: NDArray[np.uint8]) -> float:
+    """Degrees clockwise by which edges lean from the axes. Quadrupling their angles makes the four turns alike."""
     shrink = 1 / math.ceil(math.sqrt(picture.size / _CROP_PIXELS))
     small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     grey = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1.5)  # or the pixel grid would win
