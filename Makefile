@@ -22,7 +22,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test test-fast test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: bench-desk bench-stacks bench-marks
+.PHONY: bench-desk bench-stacks bench-marks bench-photos
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-transcripts
@@ -131,6 +131,9 @@ bench-desk: $(INSTALLED) ## Count misfiled, lost and filed pages among 10,000 in
 
 bench-marks: $(INSTALLED) ## Count the blank pages, corrected numbers and covers that are missed or wrongly seen
 	$(BIN)/python -m benchmarks.marks --seed $(SEED)
+
+bench-photos: $(INSTALLED) ## Count right, held and wrong filings in parcel photos, or those of AGAINST=another/awbflow
+	$(BIN)/python -m benchmarks.photos build/bench/photos-$(SEED) --seed $(SEED) $(if $(AGAINST),--against "$(AGAINST)")
 
 bench-stacks: $(INSTALLED) ## Compare the CPU of stacks of 50 and 500 pages, and of a page with AGAINST=another/awbflow
 	$(BIN)/python -m benchmarks.desk.cost $(if $(AGAINST),--against "$(AGAINST)")
