@@ -1,7 +1,7 @@
 """Every number that deciding depends on. A change to one changes what is decided: raise the versions with it."""
 
-OBSERVING_VERSION = "6"
-LOGIC = "6"
+OBSERVING_VERSION = "7"
+LOGIC = "7"
 
 # Trust in a reading
 
@@ -29,6 +29,8 @@ SIBLING_EDITS = 5
 """A run so near the winner is no chance likeness: it is the winner or another serial of its shipper's."""
 SETTLED_SIBLING_EDITS = 4
 """The same, for a run that is confirmed. A long invoice has codes that lie five edits from the winner by chance."""
+PRINTING_SLIPS, PRINTING_TAIL = 3, 4
+"""A second printing of a barcode's number may have so many wrong characters, but only one among the last so many."""
 
 # Captions. Distances are in ems: the height of the caption's own writing.
 
@@ -42,6 +44,8 @@ MOST_INDENT = 5.0
 """How far past a caption's end the number under it may start."""
 BELOW_COSTS = 4.0
 """A step down from a caption is as far as this many along its row."""
+OWN_CAPTION_REACH = 6.0
+"""How far before a value its own caption may end."""
 MOST_FILLER = 20
 """Characters between a caption and its number, as in "your tracking number is"."""
 SENTENCE_WORDS = 7

@@ -11,6 +11,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Hidden
 from awbflow_match.evidence import Evidence, is_placeholder
 from awbflow_match.rules.findings import Finding, Judge, Tier
+from awbflow_match.rules.second_printings import is_second_printing
 from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL, SETTLED_SIBLING_EDITS, SIBLING_EDITS
 
 _TWO_PREFIXES = 2 * max(len(one.prefix) for one in FORMATS.values())
@@ -34,13 +35,18 @@ def unresolved_places(
 ) -> list[UnresolvedPlace]:
     """The places that need more reading or a person. `numbers` are those of the document's shipment."""
     piece_pages = {one.page for one in findings if one.settled in numbers and one.is_own}
+    in_barcodes = {(one.page, one.settled) for one in findings if one.seen[0].source is Source.BARCODE}
     places = []
     for finding in findings:
         # However a piece's master reads, the piece is filed under its own number.
         if not (finding.caption is Caption.MASTER and finding.page in piece_pages):
             own = {*numbers, *(() if finding.caption is Caption.NUMBER else masters)}
-            places.append(_unresolved(finding, judge, own))
-    return [place for place in places if place]
+            if (place := _unresolved(finding, judge, own)) is None:
+                continue
+            decoded = (number for number in own if (finding.page, number) in in_barcodes)
+            is_again = any(is_second_printing(finding, number) for number in decoded)
+            places.append(UnresolvedPlace(finding, None) if is_again else place)  # it is still worth a closer look
+    return places
 
 
 def obscured(evidence: Evidence, findings: Sequence[Finding], judge: Judge) -> Iterator[UnresolvedPlace]:
