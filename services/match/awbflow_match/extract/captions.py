@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from awbflow.domain.decisions import Caption
+from awbflow.domain.formats import FEDEX, NumberFormat, valid_ends
 from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import Line
 from awbflow_match import thresholds
@@ -19,6 +20,7 @@ _WRITING = re.compile(r"[^\W_]")
 _SPECKS = 2
 """Characters that are too few to be a word or a value."""
 _OWN_LABEL = re.compile(r"[^\W\d]{2}\.? ?[:#] ?$")
+_CAPTION_END = re.compile(r"[^\W\d]{2}\.? ?(?:[:#]|\b(?:n[or°]|number|id|ref|code)\b)[ .:#]*$", re.IGNORECASE)
 _GOES_ON = re.compile(r" ?(?:[,;/&+]|,? ?and)", re.IGNORECASE)
 
 
@@ -30,10 +32,14 @@ class _Nearest(NamedTuple):
 class CaptionMatcher:
     """Pairs labels with numbers, among the lines of one page that are written in one direction."""
 
-    def __init__(self, lines: Sequence[Line], unlabelled: Mapping[int, str]) -> None:
+    def __init__(
+        self, lines: Sequence[Line], unlabelled: Mapping[int, str], formats: Sequence[NumberFormat] = (FEDEX,)
+    ) -> None:
         """`unlabelled` has, by a line's id(), its text with the captions that announce numbers blanked out."""
         self._lines = Rows((frame(line.box, line.turn), line) for line in lines)
         self._unlabelled = unlabelled
+        self._formats = formats
+        self._has_number = False
         self._places: dict[Run, Place] = {}
         self._runs = Rows[Run](())
 
@@ -50,6 +56,7 @@ class CaptionMatcher:
         """Sets each place's caption, and returns the labels that have no number by them."""
         self._places = {run: place for place in places for run in place.runs if _is_shown(run, turn)}
         self._runs = Rows((run.frame, run) for run in self._places)
+        self._has_number = any(map(self._is_number, places))
         reached = {label: self._nearest(label) for label in labels}
         for label, found in reached.items():
             if found:
@@ -80,6 +87,7 @@ class CaptionMatcher:
             return None
         lines = self._lines.between(*_heights(label))
         found = [one for one in (self._beside(label, runs, lines), self._below(label, runs, lines)) if one]
+        found = [one for one in found if not self._is_another_fields(one.run, label, lines)]
         return min(found, key=lambda one: (one.distance > 0 and not one.run.fits, one.distance), default=None)
 
     def _beside(self, label: Label, runs: list[Run], lines: list[tuple[Frame, Line]]) -> _Nearest | None:
@@ -132,6 +140,35 @@ class CaptionMatcher:
         )
         aside = max(-here.along(run.frame), 0) / em  # so the next column's header never wins a tie
         return None if is_in_the_way else _Nearest(1 + gap * thresholds.BELOW_COSTS + aside, run)
+
+    def _is_another_fields(self, run: Run, label: Label, lines: list[tuple[Frame, Line]]) -> bool:
+        """Whether the label's field is empty, and the run is the value of another that lies within its reach.
+
+        Rules are not read, so this is judged by the writing alone. To be safe, it is never said of a valid number, and
+        only on a page that has one.
+        """
+        if label.is_contrary or run.line is label.line or not self._has_number or self._is_number(self._places[run]):
+            return False
+        return self._has_own_caption(run, label) or _is_in_later_row(run, label, lines)
+
+    def _is_number(self, place: Place) -> bool:
+        return any(not run.line.hidden and any(valid_ends(run.value, self._formats)) for run in place.runs)
+
+    def _has_own_caption(self, run: Run, label: Label) -> bool:
+        """Whether words such as "Payer no." stand just before the run or just above it."""
+        if _CAPTION_END.search(self._text(run.line)[: run.start]):
+            return True
+        here, em = run.frame, layout.em(run.line)
+        return any(
+            line is not label.line
+            and _CAPTION_END.search(self._text(line))
+            and (
+                0 < here.left - there.right < thresholds.OWN_CAPTION_REACH * em
+                if here.shares_row(there)
+                else _is_under(here, there, 0) and there.middle > label.frame.top
+            )
+            for there, line in self._lines.between(here.top - (thresholds.TITLE_REACH_BELOW + 1) * em, here.bottom)
+        )
 
     def _has_value(self, label: Label, lines: list[tuple[Frame, Line]]) -> bool:
         """Whether it is filled in, as "Invoice no. 17" or "AWB: none" is, and so heads nothing under it."""
@@ -193,6 +230,17 @@ def _is_shown(run: Run, turn: int) -> bool:
 def _heights(label: Label) -> tuple[float, float]:
     here, em = label.frame, layout.em(label.line)
     return here.top - em, here.bottom + (thresholds.REACH_BELOW + 2) * em
+
+
+def _is_in_later_row(run: Run, label: Label, lines: list[tuple[Frame, Line]]) -> bool:
+    """Whether a field beside the label's has its whole value above the run, which then is in the next row of boxes."""
+    here, em = label.frame, layout.em(label.line)
+    captions = [there for there, _ in lines if here.along(there) < 0 and abs(there.middle - here.middle) < em]
+    return any(
+        _is_under(there, caption, 0) and there.middle > here.bottom and there.bottom < run.frame.top
+        for there, _ in lines
+        for caption in captions
+    )
 
 
 def _is_under(lower: Frame, upper: Frame, slack: float) -> bool:
