@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 
 from awbflow.documents.pages import boxes
+from awbflow.documents.pages.note_panel import hide_notes
 from awbflow.documents.pages.pdf import Document, open_pdf
 from awbflow.documents.pages.raster import page_size, rasterise_area
 from awbflow.documents.readers.barcodes import read_barcodes
@@ -181,6 +182,7 @@ def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) ->
     """Reads these loose ends of one page or, if there are none, all of it."""
     deep = _DeepRead(job, named(formats))
     with mapped(job.source) as data, open_pdf(data) as clean:
+        hide_notes(clean, page)
         if loose_ends:
             deep.loose_ends(clean, page, loose_ends)
         else:

@@ -10,6 +10,7 @@ import numpy as np
 
 from awbflow.documents.marks.blank import is_blank
 from awbflow.documents.marks.covers import is_bare
+from awbflow.documents.pages.note_panel import hide_notes
 from awbflow.documents.pages.pdf import Document, complaints, open_pdf
 from awbflow.documents.readers.recogniser import Recogniser
 from awbflow.documents.readers.recognition import Recognition
@@ -45,6 +46,7 @@ def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> li
     with mapped(job.source) as data, open_pdf(data) as clean:
         for number, parts in pages:
             job.step()
+            hide_notes(clean, number)
             complained = complaints()
             if parts:
                 view = parts_of_page(clean, number, parts, job.limits.page_pixels)

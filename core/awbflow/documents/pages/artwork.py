@@ -14,6 +14,7 @@ from awbflow.documents.pages.rows import Row
 from awbflow.documents.pages.sizes import POINTS_PER_INCH
 from awbflow.documents.pages.text_likeness import InkBlobs
 from awbflow.documents.pages.words import Word
+from awbflow.domain.formats import FORMATS, is_valid
 from awbflow.domain.reading import Box, Line
 
 # Pictures that go to OCR unseen: more than a letterhead takes, less than a 4 x 6 inch label does.
@@ -124,7 +125,7 @@ def _read(place: _Place, findings: Artwork, *, bars_first: bool) -> list[Box]:
         if not any(line.text == old.text and not boxes.distance(line.box, old.box) for old in findings.barcodes):
             findings.barcodes.append(line)
     return [boxes.grown(box, 3) for box in found.decoded] + [
-        boxes.grown(line.box, _PRINTED_BESIDE) for line in found.lines if line.text
+        boxes.grown(line.box, _PRINTED_BESIDE) for line in found.lines if is_valid(line.text, FORMATS.values())
     ]
 
 
