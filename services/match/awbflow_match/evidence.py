@@ -8,6 +8,7 @@ from awbflow.domain.formats import NumberFormat, is_valid, valid_but_for_a_digit
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
+from awbflow.domain.ties import Carrier
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.thresholds import CLEAR_CONFIDENCE, MOST_LEADING_ZEROS
 
@@ -32,6 +33,8 @@ class FileSummary:
     illegible: tuple[int, ...] = ()
     """Pages of which the fast read made nothing, though they are not blank."""
     read_whole: tuple[int, ...] = ()
+    carrier: Carrier | None = None
+    """The PDF that the file was attached inside."""
 
     @property
     def pages(self) -> int:

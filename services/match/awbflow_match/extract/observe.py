@@ -69,7 +69,9 @@ def observe(
     observer.note_hints(hints if scanned else ())
     depth = max(reading.depth for reading in readings)
     kinds = tuple(page.kind for page in pages)
-    survey = FileSummary(rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible, whole)
+    survey = FileSummary(
+        rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible, whole, context.carrier
+    )
     return marks.added_to(Evidence(survey, tuple(observer.seen), tuple(pages)))
 
 

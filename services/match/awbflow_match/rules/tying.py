@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.ties import Tie, TieKind
 from awbflow_match.rules import links
+from awbflow_match.rules.attachments import with_carrier
 from awbflow_match.rules.covers import behind_covers
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.list_references import listed_row
@@ -61,9 +63,12 @@ class Ties:
         self._by_names(is_for_family=True, is_first=False)
         self._by_what_is_shared()
         self._as_the_only_invoice()
+        as_attachment = partial(with_carrier, self._family, self.placed)
+        self._repeat(as_attachment)
         self._as_supporting_papers()
         for papers in self._family.papers_of.values():
             self._as_continuations(papers)
+        self._repeat(as_attachment)  # to a document that has only now been placed
 
     def _add(self, found: Mapping[Paper, Placement]) -> None:
         self.placed.add({one: placement for one, placement in found.items() if one not in self._barred})
