@@ -5,7 +5,6 @@ import gc
 import importlib
 import io
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, get_type_hints
@@ -16,6 +15,7 @@ from awbflow.domain.errors import BadDocument, Failed
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox import confine
 from awbflow.infra.sandbox.job import OUT_OF_MEMORY, Job
+from awbflow.infra.sandbox.parser_errors import type_and_place
 from awbflow.infra.sandbox.protocol import CannotStart, Done, Failure, NoScratch, Ready, Request, Setup, Step, encode
 
 
@@ -56,7 +56,7 @@ def main() -> None:
         jobs = importlib.import_module(setup.module)
         gc.freeze()
         gc.enable()
-        confine.lock_down()
+        confine.lock_down(setup.workspace)
     except Exception as error:  # noqa: BLE001
         send(CannotStart(f"{type(error).__name__}: {error}"))
         return
@@ -94,7 +94,7 @@ def _call(function: Callable[..., object], job: Job, arguments: dict[str, Any]) 
 
 def _failure(error: Exception) -> Failure:
     chain = list(_causes(error))
-    error_type = re.sub(r"\W", "", type(chain[-1]).__name__)[:60]
+    error_type = type_and_place(chain[-1])
     if any(isinstance(cause, MemoryError) or OUT_OF_MEMORY.search(str(cause)) for cause in chain):
         return Failure(Reason.MEMORY_LIMIT, error_type=error_type)
     reason = error.reason if isinstance(error, Failed) else Reason.PROCESSING_FAILED

@@ -4,14 +4,17 @@ import ctypes
 import faulthandler
 import os
 import signal
+import struct
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.infra.sandbox import seccomp
+from awbflow.infra.sandbox import landlock, seccomp
+from awbflow.infra.sandbox.protocol import Workspace
 
 _PR_SET_PDEATHSIG = 1
+_EXTENDED_LIMITS, _KILL_ON_JOB_CLOSE = 9, 0x2000
 
 
 def die_with(parent: int) -> None:
@@ -47,6 +50,21 @@ def limit_resources(limits: Limits) -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def lock_down() -> None:
+def lock_down(workspace: Workspace | None = None) -> None:
+    if workspace:
+        _enter(workspace)
     if seccomp.supported():
-        seccomp.apply()
+        seccomp.apply(may_open_files=workspace is not None)
+
+
+def _enter(workspace: Workspace) -> None:
+    os.chdir(workspace.folder)
+    os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP"), workspace.folder))
+    if landlock.version():
+        landlock.apply(map(Path, workspace.readable), Path(workspace.folder))
+    if sys.platform == "win32":  # a job object ends the programs that we start when we end
+        kernel = ctypes.windll.kernel32
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job, limits = ctypes.c_void_p(kernel.CreateJobObjectW(None, None)), struct.pack("16xI124x", _KILL_ON_JOB_CLOSE)
+        kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
 from typing import IO, TypeVar
 
@@ -14,9 +14,21 @@ from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.process import LONGEST_LINE, Process
-from awbflow.infra.sandbox.protocol import CannotStart, Done, Failure, Greeting, Reply, Request, Setup, Step, encode
+from awbflow.infra.sandbox.protocol import (
+    CannotStart,
+    Done,
+    Failure,
+    Greeting,
+    Reply,
+    Request,
+    Setup,
+    Step,
+    Workspace,
+    encode,
+)
 
 T = TypeVar("T")
+_Opener = Callable[[], AbstractContextManager[Workspace]]
 
 BEFORE_EACH_STEP: ContextVar[Callable[[], None] | None] = ContextVar("before_each_step", default=None)
 """This thread's jobs stand still while it runs, and so does their clock."""
@@ -31,9 +43,14 @@ class Sandbox:
 
     A job is `function(job: Job, **arguments)`. Its module must import and load all that it needs when it is imported,
     because after that the child can open no file. One thread at a time may use a sandbox.
+
+    For a program that needs files, `workspace` gives each child a folder to work in and the files that it may read.
     """
 
-    def __init__(self, module: str, limits: Limits, *, jobs_per_child: int = 200) -> None:
+    def __init__(
+        self, module: str, limits: Limits, *, jobs_per_child: int = 200, workspace: _Opener | None = None
+    ) -> None:
+        self._workspace = workspace
         self._module = module
         self._limits = limits
         self._jobs_per_child = jobs_per_child
@@ -78,14 +95,14 @@ class Sandbox:
     def _usable_child(self) -> "_Child":
         if self._child is None or not self._child.process.alive or self._child.jobs >= self._jobs_per_child:
             self.close()
-            self._child = _Child(self._module, self._limits)
+            self._child = _Child(self._module, self._limits, self._workspace)
         return self._child
 
 
 class _Child:
     """A process and its two scratch files. They have no names, so no crash leaves a document behind."""
 
-    def __init__(self, module: str, limits: Limits) -> None:
+    def __init__(self, module: str, limits: Limits, workspace: _Opener | None) -> None:
         self.jobs = 0
         self.steps = 0
         """Of its last job."""
@@ -94,9 +111,11 @@ class _Child:
             # Unbuffered, because the child shares their positions and moves them.
             self._source = stack.enter_context(tempfile.TemporaryFile(buffering=0))
             self._output = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+            files = stack.enter_context(workspace()) if workspace else None
             self.process = Process([self._source, self._output])
             stack.callback(self.process.kill)
-            self.process.send(encode(Setup(module, limits, os.getpid(), *self.process.inherited)))
+            source, output = self.process.inherited
+            self.process.send(encode(Setup(module, limits, os.getpid(), source, output, files)))
             self._await_greeting()
             self.close = stack.pop_all().close
 

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -87,6 +88,9 @@ class Process:
 
     def kill(self) -> int:
         """End the child if it still runs, and return its exit code."""
+        if sys.platform != "win32" and self._child.returncode is None:
+            with suppress(OSError):  # with any program that it has started
+                os.killpg(self._child.pid, signal.SIGKILL)
         self._child.kill()
         with suppress(OSError):
             cast(IO[bytes], self._child.stdin).close()

@@ -11,6 +11,13 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 
 
+class Workspace(msgspec.Struct):
+    """The only files of a child that runs an outside program."""
+
+    folder: str
+    readable: list[str]
+
+
 class Setup(msgspec.Struct):
     module: str
     limits: Limits
@@ -18,6 +25,7 @@ class Setup(msgspec.Struct):
     source: int
     output: int
     """Like `source`, an inherited scratch file: a descriptor, or on Windows a handle."""
+    workspace: Workspace | None = None
 
 
 class Request(msgspec.Struct):
@@ -47,8 +55,8 @@ class Done(msgspec.Struct, tag=True):
 class Failure(msgspec.Struct, tag=True):
     reason: Reason
     bad_document: bool = False
-    error_type: Annotated[str, msgspec.Meta(pattern=r"\A\w{0,60}\Z")] = ""
-    """Never the error's message, in which parsers quote the document."""
+    error_type: Annotated[str, msgspec.Meta(pattern=r"\A\w{0,60}( (at|<) \w{1,60}\.py:\d{1,6}){0,5}\Z")] = ""
+    """With the lines of code that raised it. Never its message, in which parsers quote the document."""
 
 
 class NoScratch(msgspec.Struct, tag=True):
