@@ -9,13 +9,20 @@ from awbflow.domain.outcomes import Reason, Status
 
 
 class Skip(StrEnum):
-    """Why a part of a container is no paperwork."""
+    """Why a part of a container or an Office file is left out."""
 
     SIGNATURE_LOGO = "signature_logo"
     MAIL_EXTRA = "mail_extra"
     """A digital signature, a business card, an invitation or a delivery report."""
     SYSTEM_FILE = "system_file"
     PORTFOLIO_COVER = "portfolio_cover"
+    HIDDEN = "hidden"
+    """An Office file's sheet, rows, columns or text that its own program would not show."""
+    DELETED = "deleted"
+    """Text that was deleted while changes were tracked."""
+    LINKED_FILE = "linked_file"
+    EMBEDDED_FILE = "embedded_file"
+    """Another program's file inside an Office file. Only its icon or preview is printed."""
 
 
 @dataclass(frozen=True, slots=True)

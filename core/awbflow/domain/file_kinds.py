@@ -11,6 +11,8 @@ HEAD_BYTES = 1024
 class Family(Enum):
     PDF = auto()
     PICTURE = auto()
+    OFFICE = auto()
+    """LibreOffice makes its pages. So it does for the ZIP and OLE files that hold one document."""
     CONTAINER = auto()
     """It holds other files."""
 
@@ -42,18 +44,22 @@ WEBP = FileKind("WEBP", Family.PICTURE, rb"RIFF....WEBP", (".webp",))
 GIF = FileKind("GIF", Family.PICTURE, rb"GIF8[79]a", (".gif",))
 BMP = FileKind("BMP", Family.PICTURE, rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", (".bmp",))
 JPEG2000 = FileKind("JPEG2000", Family.PICTURE, rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51", (".jp2", ".j2k", ".jpf"))
-ZIP = FileKind("ZIP", Family.CONTAINER, rb"PK\x03\x04|PK\x05\x06", (".zip",))
-OLE = FileKind("OLE", Family.CONTAINER, rb"\xd0\xcf\x11\xe0", (".msg",))
+ZIP = FileKind("ZIP", Family.CONTAINER, rb"PK\x03\x04|PK\x05\x06", (".zip", ".docx", ".xlsx", ".odt", ".ods", ".pptx"))
+OLE = FileKind("OLE", Family.CONTAINER, rb"\xd0\xcf\x11\xe0", (".msg", ".doc", ".xls"))
 TNEF = FileKind("TNEF", Family.CONTAINER, rb"\x78\x9f\x3e\x22", (".dat",))
 MAIL = FileKind("MAIL", Family.CONTAINER, None, (".eml",))
+RTF = FileKind("RTF", Family.OFFICE, rb"\{\\rtf", (".rtf",))
+TEXT = FileKind("TEXT", Family.OFFICE, None, (".txt", ".csv"))
 
 # AVIF comes before HEIF, whose general brands it may use too.
-KINDS = (PDF, JPEG, PNG, TIFF, AVIF, HEIF, WEBP, GIF, BMP, JPEG2000, ZIP, OLE, TNEF, MAIL)
+KINDS = (PDF, JPEG, PNG, TIFF, AVIF, HEIF, WEBP, GIF, BMP, JPEG2000, ZIP, OLE, TNEF, MAIL, RTF, TEXT)
 PICTURES = tuple(kind for kind in KINDS if kind.family is Family.PICTURE)
 SUFFIXES = tuple(suffix for kind in KINDS for suffix in kind.suffixes)
-IN_WORDS = "a PDF, picture, ZIP file or mail"
+IN_WORDS = "a PDF, picture, Word, Excel or text file, ZIP file or mail"
 
 _TAR_OR_MAIL = re.compile(rb"\A.{257}ustar|^(from|subject|mime-version):", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
+_UTF_16 = re.compile(rb"\xff\xfe|\xfe\xff|(?:[\t\n\r -~]\0){8}|(?:\0[\t\n\r -~]){8}")
 
 
 def kind_of(head: bytes) -> FileKind | None:
@@ -64,3 +70,9 @@ def kind_of(head: bytes) -> FileKind | None:
     # A PDF may have a preamble, but a container that merely starts with one would lose its other members.
     preamble, is_pdf, _ = head.partition(b"%PDF-")
     return PDF if is_pdf and not _TAR_OR_MAIL.search(preamble) else None
+
+
+def is_text(head: bytes) -> bool:
+    """Whether a file starts as plain text, CSV or markup does. Text has no signature, so ask `kind_of` first."""
+    head = head[:HEAD_BYTES].rstrip(b"\0")
+    return bool(head and (_UTF_16.match(head) or not _CONTROL.search(head)))

@@ -15,6 +15,9 @@ class Limits:
     members: int = 1000
     unpacked_bytes: int = 1000 * MEGABYTE
     """These three are for an arriving file and all the containers inside it together."""
+    office_pages: int = 200
+    office_bytes: int = 20 * MEGABYTE
+    """An Office file's text and cells once they are unpacked, without its pictures."""
     memory_bytes: int = 2048 * MEGABYTE
     """For each sandbox child."""
     seconds: float = 60

@@ -54,6 +54,7 @@ class Reason(StrEnum):
 
     EMPTY_FILE = "empty_file"
     NOT_A_DOCUMENT = "not_a_document"
+    NEEDS_LIBREOFFICE = "needs_libreoffice"
     DAMAGED_FILE = "damaged_file"
     PASSWORD_PROTECTED = "password_protected"
     FILE_TOO_LARGE = "file_too_large"
@@ -131,6 +132,7 @@ _WORDS = {
     Reason.ALL_TO_REVIEW: "automatic filing is stopped",
     Reason.EMPTY_FILE: "the file is empty",
     Reason.NOT_A_DOCUMENT: f"it is not {file_kinds.IN_WORDS}",
+    Reason.NEEDS_LIBREOFFICE: "it is an Office or text file, and will be read once LibreOffice is installed",
     Reason.DAMAGED_FILE: "the file is cut short or damaged",
     Reason.PASSWORD_PROTECTED: "it needs a password to open",
     Reason.FILE_TOO_LARGE: "the file is over the size limit",

@@ -81,6 +81,8 @@ class Settings(BaseSettings):
     max_container_depth: PositiveInt = _DEFAULT.container_depth
     max_members: PositiveInt = _DEFAULT.members
     max_unpacked_mb: PositiveInt = _DEFAULT.unpacked_bytes // MEGABYTE
+    max_office_pages: PositiveInt = _DEFAULT.office_pages
+    max_office_mb: PositiveInt = _DEFAULT.office_bytes // MEGABYTE
     sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
     sandbox_seconds: PositiveFloat = _DEFAULT.seconds
 
@@ -194,6 +196,8 @@ class Settings(BaseSettings):
             container_depth=self.max_container_depth,
             members=self.max_members,
             unpacked_bytes=self.max_unpacked_mb * MEGABYTE,
+            office_pages=min(self.max_office_pages, self.max_pages),
+            office_bytes=self.max_office_mb * MEGABYTE,
             memory_bytes=self.sandbox_memory_mb * MEGABYTE,
             seconds=self.sandbox_seconds,
         )

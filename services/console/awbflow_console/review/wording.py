@@ -27,7 +27,7 @@ _PROCESSING_FAULTS = (
     Reason.WORKER_DIED,
     Reason.UNDECODABLE,
 )
-RETRYABLE = (*_PROCESSING_FAULTS, *_OVER_A_LIMIT, Reason.LOST_FROM_STORE)
+RETRYABLE = (*_PROCESSING_FAULTS, *_OVER_A_LIMIT, Reason.LOST_FROM_STORE, Reason.NEEDS_LIBREOFFICE)
 """For any other reason, the same bytes give the same reading."""
 _UNUSABLE = (
     Reason.EMPTY_FILE,
@@ -53,6 +53,7 @@ _ADVICE = {
     Reason.MASTER_ONLY: "Look for the piece's own number.",
     Reason.TOO_MANY_NUMBERS: "Not every number is shown here, so go by the pages.",
     Reason.CANDIDATE_REJECTED: "Go by the page, and not by the reading.",
+    Reason.NEEDS_LIBREOFFICE: "Have LibreOffice Writer and Calc installed where awbflow runs. It then goes on.",
     Reason.PASSWORD_PROTECTED: "Ask the sender for the password.",
     Reason.LOST_FROM_STORE: "Retry it once it has been restored. Or ask the sender for it again, and reject this one.",
     Reason.PRINT_FAILED: "Filing it again tries the printing again.",
