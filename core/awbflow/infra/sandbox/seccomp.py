@@ -37,7 +37,9 @@ _ALLOWED = {
     "clock_gettime": (228, 113),
     "clock_nanosleep": (230, 115),
     "exit_group": (231, 94),
+    "set_robust_list": (273, 99),
     "getrandom": (318, 278),
+    "rseq": (334, 293),
 }
 # Allowed with one value of one argument. Name: (numbers, argument, value).
 _ALLOWED_IF = {
@@ -124,7 +126,7 @@ def apply(*, may_open_files: bool = False) -> None:
 
 
 def _rules_for_parsers(machine: int) -> list[bytes]:
-    program = []
+    program = _only_threads(machine)  # the HEIC decoder needs one
     for numbers in _ALLOWED.values():
         program += _answer(numbers[machine], _ALLOW)
     for numbers, argument, value in _ALLOWED_IF.values():
@@ -134,14 +136,18 @@ def _rules_for_parsers(machine: int) -> list[bytes]:
 
 def _rules_for_programs(machine: int) -> list[bytes]:
     program = _answer(_FIRST_UNKNOWN, _NO_SUCH_CALL, _JUMP_IF_AT_LEAST)
-    program += _answer(_CLONE3, _NO_SUCH_CALL)  # a filter cannot see its flags
+    program += _only_threads(machine)
     for numbers in _DENIED_TO_PROGRAMS.values():
         if (number := numbers[machine]) is not None:
             program += _answer(number, _DENY)
-    program += _allow_only_if(_CLONE[machine], 0, _JUMP_IF_SET, _CLONE_THREAD)
     program += _allow_only_if(_TGKILL[machine], 0, _JUMP_IF_EQUAL, os.getpid())
     program += _allow_only_if(_PRLIMIT[machine], 0, _JUMP_IF_EQUAL, 0)
     return [*program, _instruction(_RETURN, _ALLOW)]
+
+
+def _only_threads(machine: int) -> list[bytes]:
+    """Allows new threads, which share the filter, and no new process. A filter cannot see clone3's flags."""
+    return _answer(_CLONE3, _NO_SUCH_CALL) + _allow_only_if(_CLONE[machine], 0, _JUMP_IF_SET, _CLONE_THREAD)
 
 
 def _answer(number: int, answer: int, test: int = _JUMP_IF_EQUAL) -> list[bytes]:
