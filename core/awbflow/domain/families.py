@@ -95,6 +95,10 @@ class Context:
     """The fresh text of its mail, and of each mail that forwarded that one. The database has only their keys."""
     is_text_lost: bool = False
     carrier: Carrier | None = None
+    mails: tuple[str, ...] = ()
+    """The mails that it came in, outermost first, each by the key of its whole text."""
+    is_mail_text: bool = False
+    """It is the last of those mails' text, drawn as pages."""
 
     @property
     def stored(self) -> dict[str, Any] | None:

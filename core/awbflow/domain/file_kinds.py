@@ -33,6 +33,10 @@ class FileKind:
 
 _HEIF_BRAND = rb"\0\0..ftyp(?:he[iv][cxms]|m[is]f[12])"
 _AVIF_BRAND = rb"\0\0..ftyp(?:m[is]f[12](?:....){1,8}?)?avi[fs]"
+_CMS = (
+    rb"0(?:[\0-\x80]|\x81.|\x82..|\x83...|\x84....)\x06.\x2a\x86\x48\x86\xf7\x0d\x01(?:\x07[\x02-\x06]|\x09\x10\x01)"
+    rb"|-----BEGIN (?:PKCS7|CMS)-----|MI\S{1,6}?(?:GCSqGSIb3DQEH|YJKoZIhvcNAQc|BgkqhkiG9w0BB)"  # the same in base64
+)
 
 PDF = FileKind("PDF", Family.PDF, rb"%PDF-", (".pdf",))
 JPEG = FileKind("JPEG", Family.PICTURE, rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"))
@@ -48,11 +52,12 @@ ZIP = FileKind("ZIP", Family.CONTAINER, rb"PK\x03\x04|PK\x05\x06", (".zip", ".do
 OLE = FileKind("OLE", Family.CONTAINER, rb"\xd0\xcf\x11\xe0", (".msg", ".doc", ".xls"))
 TNEF = FileKind("TNEF", Family.CONTAINER, rb"\x78\x9f\x3e\x22", (".dat",))
 MAIL = FileKind("MAIL", Family.CONTAINER, None, (".eml",))
+SIGNED = FileKind("SIGNED", Family.CONTAINER, _CMS, (".p7m",))
 RTF = FileKind("RTF", Family.OFFICE, rb"\{\\rtf", (".rtf",))
 TEXT = FileKind("TEXT", Family.OFFICE, None, (".txt", ".csv"))
 
 # AVIF comes before HEIF, whose general brands it may use too.
-KINDS = (PDF, JPEG, PNG, TIFF, AVIF, HEIF, WEBP, GIF, BMP, JPEG2000, ZIP, OLE, TNEF, MAIL, RTF, TEXT)
+KINDS = (PDF, JPEG, PNG, TIFF, AVIF, HEIF, WEBP, GIF, BMP, JPEG2000, ZIP, OLE, TNEF, MAIL, SIGNED, RTF, TEXT)
 PICTURES = tuple(kind for kind in KINDS if kind.family is Family.PICTURE)
 SUFFIXES = tuple(suffix for kind in KINDS for suffix in kind.suffixes)
 IN_WORDS = "a PDF, picture, Word, Excel or text file, ZIP file or mail"

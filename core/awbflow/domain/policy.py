@@ -85,6 +85,18 @@ class Duplicates(_Section, frozen=True):
     look_back_days: Annotated[float, Meta(gt=0, le=36_500)] = 90
 
 
+class PrintText(StrEnum):
+    AUTO = "auto"
+    """When it says more than a greeting, a pointer to the attachments and a signature, and when in doubt."""
+    ALWAYS = "always"
+    NEVER = "never"
+
+
+class Mail(_Section, frozen=True):
+    print_text: PrintText = PrintText.AUTO
+    """Of a mail with attachments. One with none is a document."""
+
+
 class Mode(StrEnum):
     AUTOMATIC = "automatic"
     SUGGEST = "suggest"
@@ -143,6 +155,7 @@ class Loss(_Section, frozen=True):
 class Policy(_Section, frozen=True):
     numbers: Rules = Rules()
     duplicates: Duplicates = Duplicates()
+    mail: Mail = Mail()
     automation: Automation = Automation()
     people: People = People()
     loss: Loss = Loss()

@@ -19,6 +19,7 @@ class TieKind(StrEnum):
     ATTACHED = "attached"
     ONLY_SHIPMENT = "only_shipment"
     CONTINUES = "continues"
+    SAME_MAIL = "same_mail"
     MENTION = "mention"
     """Only ever behind a proposal."""
     REPEAT = "repeat"
@@ -71,6 +72,7 @@ _WORDS = {
     TieKind.ATTACHED: "it was attached to {page}",
     TieKind.ONLY_SHIPMENT: "it is a supporting paper, and the file holds no other shipment",
     TieKind.CONTINUES: "it names nobody, and follows {page}",
+    TieKind.SAME_MAIL: "it is a mail's text, and goes with {page}",
     TieKind.MENTION: "{page} mentions the AWB",
     TieKind.REPEAT: "it repeats a page that was refiled",
     TieKind.PERSON: "a person said so",

@@ -10,7 +10,7 @@ import tomli_w
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import as_name
-from awbflow.domain.policy import ApprovalReason, Duplicates, Mode, Policy
+from awbflow.domain.policy import ApprovalReason, Duplicates, Mode, Policy, PrintText
 
 MOST_BYTES = 64 * 1024
 _DEFAULTS: dict[str, dict[str, Any]] = msgspec.to_builtins(Policy())
@@ -18,6 +18,7 @@ _KEYS = [f"{section}.{key}" for section, keys in _DEFAULTS.items() for key in ke
 _FOLDS: dict[str, Callable[[str], str]] = {"captions": str.strip, "formats": as_name}
 _CHOICES = {
     "automation.mode": tuple(Mode),
+    "mail.print_text": tuple(PrintText),
     "people.two_for": tuple(ApprovalReason),
     "duplicates.hold": Duplicates().hold,
 }
