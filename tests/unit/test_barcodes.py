@@ -55,6 +55,22 @@ def test_each_form_gives_its_number(symbology, payload, number):
     assert numbers_in(symbology, payload) == [BarcodeNumber(number)]
 
 
+@pytest.mark.parametrize(
+    ("payload", "code"),
+    [
+        ("SZX-2701001", "SZX2701001"),
+        ("szx 2701001", "SZX2701001"),
+        ("SZX2701001+0002", "SZX2701001"),
+        ("HSZX2701001+Y0002+DYYZ", "SZX2701001"),
+        ("HBL2701001", "HBL2701001"),
+        (f"77{AWB}", f"77{AWB}"),
+        (f"PO{AWB}", f"PO{AWB}"),
+    ],
+)
+def test_a_short_code_is_kept_whole_since_it_may_be_a_house_number(payload, code):
+    assert numbers_in(CODE_128, payload) == [BarcodeNumber(code)]
+
+
 def test_a_child_label_names_its_master_apart():
     payload = message(f"{AWB}0441", extra=f"28Z{MASTER}0430")
     assert numbers_in(PDF417, payload) == [BarcodeNumber(AWB), BarcodeNumber(MASTER, is_master=True)]
@@ -66,8 +82,8 @@ def test_a_child_label_names_its_master_apart():
         (CODE_128, LONG[:22] + "0" * 12),
         (CODABAR, "B0000000000000430D"),
         (CODE_128, LONG[:-1] + "6"),
-        (CODE_128, f"77{AWB}"),
-        (CODE_128, f"PO{AWB}"),
+        (CODE_128, "PO-12"),
+        (CODE_39, "7100 MARKET"),
         (CODE_128, "98657878885²"),
         (GS1_128, LONG),
         (GS1_128, AWB),

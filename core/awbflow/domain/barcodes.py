@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from awbflow.domain.formats import FORMATS
+from awbflow.domain.formats import FORMATS, SHORTEST, canonical
 
 CODE_128, GS1_128, CODE_39, CODABAR, PDF417 = "code128", "gs1-128", "code39", "codabar", "pdf417"
 
@@ -12,6 +12,11 @@ _GROUP, _RECORD = "\x1d", "\x1e"
 _TRANSPORT_HEADER = f"[)>{_RECORD}01"
 _MASTER = re.compile(rf"{_GROUP}28Z(\d{{12}})(?:\d{{4}})?(?![^{_GROUP}{_RECORD}])", re.ASCII)
 _FEDEX_GROUND = "96"  # the one GS1 application identifier under which FedEx prints its 34 digits
+
+# A forwarder's label may add the piece, and an air cargo label's second barcode is fields that start with a letter.
+_PIECE_COUNT = re.compile(r"(?<=[0-9]{4})\+[0-9]{1,4}\+?$")
+_HOUSE_FIELD = re.compile(r"H([0-9A-Z-]+)\+(?:[A-Z]|$)")
+_WORDS = re.compile(r"[0-9] [A-Za-z]|[A-Za-z] [A-Za-z]")  # as in an address
 
 # Other people's barcodes of 32 or 34 digits, when their printer left out the mark that says GS1.
 _USPS = re.compile(r"420(?:\d{5}|\d{9})(9[1-5](?:\d{20}|\d{24}))")
@@ -25,14 +30,26 @@ class BarcodeNumber:
 
 
 def numbers_in(symbology: str, payload: str) -> list[BarcodeNumber]:
-    """The numbers that pass their check digit, in any known format. Which formats count is for match to say."""
+    """The numbers that pass a known format's check digit, or else a short code that may be a house's number.
+
+    Which formats and patterns count is for match to say.
+    """
     if not payload.isascii() and symbology != PDF417:
         return []
-    return [
+    checked = [
         BarcodeNumber(number, is_master)
         for name, number, is_master in _places(symbology, payload)
         if len(number) == FORMATS[name].length and number.strip("0") and FORMATS[name].passes(number)
     ]
+    return checked or [BarcodeNumber(code) for code in _house_numbers(symbology, payload)]
+
+
+def _house_numbers(symbology: str, payload: str) -> Iterator[str]:
+    if symbology in (CODE_128, CODE_39):
+        field = _HOUSE_FIELD.match(payload)
+        code = canonical(field[1] if field else _PIECE_COUNT.sub("", payload))
+        if code and sum(map(str.isdigit, code)) >= SHORTEST and not _WORDS.search(payload):
+            yield code
 
 
 def _places(symbology: str, payload: str) -> Iterator[tuple[str, str, bool]]:

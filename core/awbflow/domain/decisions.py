@@ -64,6 +64,7 @@ class PageKind(StrEnum):
     SAFETY_SHEET = "safety_sheet"
     DECLARATION = "declaration"
     STATEMENT = "statement"
+    MANIFEST = "manifest"
     LETTER = "letter"
     CONDITIONS = "conditions"
     COVER = "cover"

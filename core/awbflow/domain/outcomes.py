@@ -37,6 +37,9 @@ class Reason(StrEnum):
     WRONG_CHECK_DIGIT = "wrong_check_digit"
     DOUBTFUL_NUMBER = "doubtful_number"
     MASTER_ONLY = "master_only"
+    NO_HOUSE = "no_house"
+    UNKNOWN_HOUSE = "unknown_house"
+    OTHER_MASTER = "other_master"
     TOO_MANY_NUMBERS = "too_many_numbers"
     DYNAMIC_FORM = "dynamic_form"
     NO_ATTACHMENT = "no_attachment"
@@ -117,6 +120,9 @@ _WORDS = {
     Reason.WRONG_CHECK_DIGIT: "its number fails the check digit and is not on the list",
     Reason.DOUBTFUL_NUMBER: "its only listed number may be something else, such as a phone or account number",
     Reason.MASTER_ONLY: "it shows the master number of a multi-piece shipment, but not the piece's own",
+    Reason.NO_HOUSE: "it gives only the master of a consolidation, and nothing ties it to one of the houses",
+    Reason.UNKNOWN_HOUSE: "its house number is cut short, or fits none of the site's patterns",
+    Reason.OTHER_MASTER: "it puts a house under another master than the list does",
     Reason.TOO_MANY_NUMBERS: "it is too crowded with numbers to judge",
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
     Reason.NO_ATTACHMENT: "it is a mail with no document attached",

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
-from awbflow.domain.formats import NumberFormat, is_valid, valid_but_for_a_digit
+from awbflow.domain.formats import NumberFormat, passes_check_digit, valid_but_for_a_digit
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
@@ -75,4 +75,4 @@ def misread_from(seen: Observation, formats: Sequence[NumberFormat]) -> set[str]
         others += (value[:at] + digit + value[at:] for at in cuts for digit in "0123456789")
     if any(len(value) == one.length + 1 for one in formats):
         others += (value[:at] + value[at + 1 :] for at in cuts)
-    return {other for other in others if is_valid(other, formats)}
+    return {other for other in others if passes_check_digit(other, formats)}

@@ -62,6 +62,17 @@ class Cover:
     is_written_on: bool = False
 
 
+class Level(StrEnum):
+    """Whose paper a forwarder's page says that it is."""
+
+    HOUSE = "house"
+    """It is titled as a house's, or gives a house number, whether or not that can be read."""
+    MASTER = "master"
+    """It is a manifest, or speaks of a consolidation as a whole."""
+    TABLE = "table"
+    """It has no title that we know, and a house in a row of figures, so it may be a page of a manifest."""
+
+
 @dataclass(frozen=True, slots=True)
 class PageFacts:
     page: int
@@ -80,3 +91,4 @@ class PageFacts:
     is_blank: bool = False
     """Proved so."""
     cover: Cover | None = None
+    level: Level | None = None

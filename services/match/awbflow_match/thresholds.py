@@ -55,6 +55,8 @@ PIECE_GAP = 1.5
 """The widest gap between the pieces of a number written in boxes."""
 SPREAD_GAP, WRAPPED_PITCH = 6.0, 3.0
 """Pieces this far apart along a row, or on rows this far apart, may be one number that holds a file back."""
+CORNER_DEPTH, STANDS_OUT = 0.1, 1.2
+"""A waybill's corners, as a share of the page below its first line; and how much larger than usual its number is."""
 
 # Places
 

@@ -1,5 +1,6 @@
 """Picks the runs of digits that deserve the strong reader. It knows check digits, but never the list."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +8,14 @@ from itertools import product
 
 from awbflow.documents.readers.recognition import Recognition
 from awbflow.documents.readers.regions import Region
-from awbflow.domain.formats import NumberFormat
+from awbflow.domain.formats import IATA, NumberFormat
+from awbflow.domain.house_numbers import carriers_among, houses_in, patterns_among
 from awbflow.domain.reading import Doubt
 
 # Digits, with the separators of their groups and a letter or two that may be slips. Or a UPS number.
 _RUN = re.compile(r"[1I]Z(?: ?[0-9A-Z]){15,17}|[0-9](?:(?:[ .,:/-]{1,3}|[A-Z*#+]{1,2} ?| [A-Z*])?[0-9])+")
 _DIGIT_LIKE = re.compile(r"(?<![A-Z])[0-9OIL]{3,}(?![A-Z])(?:[ -][0-9OIL]{3,}(?![A-Z]))*")
+_CODE = re.compile(r"(?:\b[A-Z]{2,3} (?=[0-9]))?[0-9A-Z*]{2,}(?:[-/][0-9A-Z*]+)*")
 _AS_DIGITS = str.maketrans("OIL", "011")
 _GROUP = re.compile(r"[^ .,:/-]+")
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[A-Z+*]{0,3}$"), re.compile(r"[A-Z*]{0,3}")
@@ -35,12 +38,36 @@ class Run:
 
 def promising_runs(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them: bool = False) -> Iterator[Run]:
     """Runs that hold a valid number, or might but for the spotter's doubts. Or `all_of_them` that are about as long."""
-    if len(seen.text) < _SHORTEST_NUMBER:
-        return
-    seen = _with_digits(seen)
-    if not (runs := list(_in_line(seen, formats, all_of_them=all_of_them))) and _is_garbled(seen):
-        runs = [Run(seen.region, seen.region, max(len(seen.text), _GROUPED_LENGTH), None)]
-    yield from runs
+    houses = []
+    if patterns := patterns_among(formats):
+        houses = [_around(seen, *span, None) for span in _houses(seen.text, patterns, all_of_them=all_of_them)]
+        formats = tuple(dict.fromkeys((*carriers_among(formats), IATA)))  # the masters' too
+    runs = []
+    if len(seen.text) >= _SHORTEST_NUMBER:
+        seen = _with_digits(seen)
+        if not (runs := list(_in_line(seen, formats, all_of_them=all_of_them))) and not houses and _is_garbled(seen):
+            runs = [Run(seen.region, seen.region, max(len(seen.text), _GROUPED_LENGTH), None)]
+    # A lettered house's digits may pass for a carrier's number, and a master's serial for a house of digits alone.
+    yield from (house for house in houses if not any(_is_within(house, run) for run in runs))
+    yield from (run for run in runs if not any(_is_within(run, one) and not _is_within(one, run) for one in houses))
+
+
+def _houses(text: str, patterns: Sequence[NumberFormat], *, all_of_them: bool) -> list[tuple[int, int]]:
+    """Where a line has a house number. With `all_of_them`, also any code of about that length."""
+    spans = [one.span for one in houses_in(text, patterns, is_optical=True)]
+    for code in _CODE.finditer(text) if all_of_them else ():
+        length = sum(character not in " -/" for character in code[0])
+        is_new = not any(start < code.end() and code.start() < end for start, end in spans)
+        is_near = any(abs(length - one.length) <= 2 for one in patterns)
+        if is_new and is_near and 3 * sum(map(str.isdigit, code[0])) > length:
+            spans.append(code.span())
+    return spans
+
+
+def _is_within(run: Run, other: Run) -> bool:
+    """Whether, of two runs of one line, the other takes in all of it."""
+    apart = math.dist((run.region.x, run.region.y), (other.region.x, other.region.y))
+    return apart + run.region.length / 2 <= other.region.length / 2 + run.region.height / 4
 
 
 def _is_garbled(seen: Recognition) -> bool:

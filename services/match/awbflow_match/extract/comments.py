@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from awbflow.domain.decisions import Caption, Observation, Source
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid
+from awbflow.domain.house_numbers import formats_to_read
 from awbflow.domain.layout import Frame, frame
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import TEXT, Box, Comment, Line, Reading, touch
@@ -58,7 +59,7 @@ def with_comments(observed: Sequence[Observation], text: Reading, rules: Rules) 
     comments = [(page.page, comment) for page in text.pages for comment in page.comments]
     if not comments:
         return list(observed)
-    formats = named(rules.formats)
+    formats = formats_to_read(rules.formats)
     runs = RunFinder(formats)
     shown: defaultdict[int, list[Observation]] = defaultdict(list)
     for seen in observed:

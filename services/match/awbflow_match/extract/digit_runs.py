@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, groupby
 
 from awbflow.domain.formats import NumberFormat, format_of, is_valid
+from awbflow.domain.house_numbers import carriers_among, could_be_another, houses_in, patterns_among
 from awbflow.domain.layout import Frame
 from awbflow.domain.reading import SPOTTER, TEXT, Doubt, Line
 from awbflow_match.extract import layout, words
@@ -21,6 +22,9 @@ _DIALLED = re.compile(r"(?:(?<![0-9]{4})(?<![0-9]{4} )\+ ?|[0-9(][0-9]\) ?)$")
 _WORD_FOLLOWS = re.compile(r" ?(?:[^\W\d_]{2}|[%\u2e80-\ud7ff])|[,:][0-9]")
 """After a count or a day. A percentage, an amount and a time are no number's end either."""
 _TOKEN = re.compile(r"[0-9A-Za-z]+")
+_CODE = re.compile(r"(?<![0-9A-Za-z])(?:[A-Z]{2,4} (?=[0-9]))?[0-9A-Z*]+(?:[-/][0-9A-Z*]+)*(?![0-9A-Za-z]|[.,][0-9])")
+_DATE = re.compile(r"[0-9]{1,4}([-/])[0-9A-Z]{1,3}\1[0-9]{2,4}")
+_FEWEST_IN_CODE = 5
 _IN_GROUP = re.compile(r"[0-9?]+")
 
 
@@ -38,6 +42,8 @@ class Run:
     trail: str = ""
     is_prefixed: bool = False
     is_lookalike: bool = False
+    pattern: str = ""
+    """The house pattern that it fits."""
 
     @cached_property
     def frame(self) -> Frame:
@@ -48,6 +54,13 @@ class Run:
         if self.line.reader == TEXT:
             return ()
         own = {doubt.index: doubt for doubt in self.line.doubts}
+        if self.pattern:
+            doubted = ((index, own[at]) for index, at in enumerate(self.positions) if at in own)
+            return tuple(
+                replace(doubt, index=index)
+                for index, doubt in doubted
+                if could_be_another(self.pattern[index], self.value[index], doubt.others)
+            )
         return tuple(
             Doubt(index, own[at].confidence, own[at].others) if at in own else Doubt(index, SLIP_CONFIDENCE)
             for index, at in enumerate(self.positions)
@@ -57,6 +70,7 @@ class Run:
 
 class RunFinder:
     def __init__(self, formats: Sequence[NumberFormat]) -> None:
+        self._patterns, formats = patterns_among(formats), carriers_among(formats)
         self._formats = [one for one in formats if one.is_numeric]
         self._lettered = [one for one in formats if not one.is_numeric]
         self._lengths = frozenset(one.length for one in self._formats)
@@ -65,8 +79,35 @@ class RunFinder:
         # A quick test that spares most lines the rest. It leaves room for digits that were read as letters.
         self._is_promising = re.compile(rf"\d(?:[^\d,:]{{0,5}}\d){{{self._fewest - 3}}}").search
 
-    def in_line(self, line: Line, text: str, *, by_caption: bool = False) -> list[Run]:
+    def in_line(self, line: Line, text: str, *, by_caption: bool = False, by_house_caption: bool = False) -> list[Run]:
         """The runs in a line. `text` has its captions blanked, so one stuck to its number is not taken for a code."""
+        runs = self._of_carriers(line, text, by_caption=by_caption)
+        if self._patterns:
+            runs = self._merged(runs, self.houses(line))
+        if by_house_caption:
+            fitting = [run for run in runs if run.fits]
+            codes = [code for code in codes_in(line, text) if not any(_overlap(code, run) for run in fitting)]
+            runs = [run for run in runs if not any(_overlap(run, code) for code in codes)] + codes
+        return runs
+
+    def houses(self, line: Line, text: str | None = None) -> list[Run]:
+        """The runs that fit a house pattern."""
+        if not self._patterns:
+            return []
+        found = houses_in(words.plain(text or line.text), self._patterns, is_optical=line.reader != TEXT)
+        return [Run(line, *one.span, one.value, one.positions, fits=True, pattern=one.pattern) for one in found]
+
+    def _merged(self, runs: list[Run], houses: list[Run]) -> list[Run]:
+        """Where they overlap, a carrier's number goes before a part of it, and a house before all else."""
+        fitting = [run for run in runs if run.fits]
+        houses = [
+            house
+            for house in houses
+            if not any(_overlap(house, run) and len(run.value) > len(house.value) for run in fitting)
+        ]
+        return [run for run in runs if not any(_overlap(run, house) for house in houses)] + houses
+
+    def _of_carriers(self, line: Line, text: str, *, by_caption: bool) -> list[Run]:
         runs = list(self._with_letters(line, text)) if self._lettered else []
         if not (by_caption or self._is_promising(text)):
             return runs
@@ -82,10 +123,13 @@ class RunFinder:
     def in_name(self, line: Line, text: str) -> list[Run]:
         """The runs in a file's name, where letters and punctuation only divide the parts."""
         text = re.sub("[-_]", " ", words.plain(text))
+        houses = self.houses(line, text.replace(".", ";"))
         runs = list(self._with_letters(line, text))
         text = re.sub("[^0-9 ]", ";", blanked(text, [(run.start, run.end) for run in runs]))
         text = re.sub(r"(?<=[0-9]{4}) (?=[0-9]{1,2}(?:;|$))", ";", text)  # a copy's or a page's number
-        return runs + [run for chain in words.chains(text) for run in self._in_chain(line, text, chain) if run.fits]
+        text = blanked(text, [(run.start, run.end) for run in houses if not run.value.isdigit()])
+        runs += (run for chain in words.chains(text) for run in self._in_chain(line, text, chain) if run.fits)
+        return self._merged(runs, houses)
 
     def _in_chain(self, line: Line, text: str, chain: list[Word]) -> Iterator[Run]:
         if (whole := self._run(line, text, chain)).fits and not any(len(w.digits) in self._lengths for w in chain[1:]):
@@ -176,6 +220,19 @@ class RunFinder:
                     positions += range(*piece.span())
                 if one.fits(value):
                     yield Run(line, token.start(), positions[-1] + 1, value, positions, fits=True)
+
+
+def codes_in(line: Line, text: str) -> Iterator[Run]:
+    """What could be a house's number though it fits no pattern: capitals and enough digits, and no date."""
+    for found in _CODE.finditer(words.plain(text)):
+        if sum(map(str.isdigit, found[0])) >= _FEWEST_IN_CODE and not _DATE.fullmatch(found[0]):
+            positions = [at for at in range(*found.span()) if found.string[at] not in " -/"]
+            value = "".join(found.string[at] for at in positions).replace("*", words.UNREAD)
+            yield Run(line, *found.span(), value, positions)
+
+
+def _overlap(one: Run, other: Run) -> bool:
+    return one.start < other.end and other.start < one.end
 
 
 def blanked(text: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -7,12 +7,13 @@ from enum import Enum, auto
 from functools import cached_property
 
 from awbflow.domain.formats import named
+from awbflow.domain.house_numbers import patterns_among
 from awbflow.domain.layout import Frame, frame
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Line
 from awbflow_match.extract import layout
 from awbflow_match.extract.phrases import PageText, PhraseMatch, Phrases, fold
-from awbflow_match.extract.vocabulary import NUMBER_WORDS, TERMS, Term
+from awbflow_match.extract.vocabulary import FORWARDERS_TERMS, NUMBER_WORDS, TERMS, Term
 from awbflow_match.thresholds import SENTENCE_WORDS
 
 _NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
@@ -63,7 +64,7 @@ class Label:
     def is_firm(self) -> bool:
         """Whether it is there to announce a value, unlike a title or a name."""
         if self.style is LabelStyle.BARE:
-            return self.term not in (Term.NAME, Term.CARRIER, Term.CONTRARY) and self.is_alone
+            return self.term not in (Term.NAME, Term.HOUSE_NAME, Term.CARRIER, Term.CONTRARY) and self.is_alone
         return self.style is LabelStyle.CAPTION and self.term is not Term.CARRIER
 
 
@@ -73,6 +74,8 @@ class LabelFinder:
         terms = {Term.CARRIER: tuple(carriers), **TERMS}
         # A site's own captions come last, so that they outrank the same words in any other meaning.
         terms[Term.ABBREVIATION] = (*terms.pop(Term.ABBREVIATION), *rules.captions)
+        for term, more in FORWARDERS_TERMS.items() if patterns_among(named(rules.formats)) else ():
+            terms[term] = (*terms.get(term, ()), *more)
         self._phrases = Phrases(terms)
 
     def on(self, page: PageText) -> Iterator[Label]:
@@ -121,7 +124,7 @@ def _label(line: Line, found: PhraseMatch[Term]) -> Label | None:
     word_before = _WORD_BEFORE.search(before[-12:])
     has_word = has_word or has_number_word(text, found.start, end)
     if (found.meaning is Term.SHIPMENT and not has_word) or (
-        found.meaning is Term.DOCUMENT and not (has_word or has_mark)
+        found.meaning in (Term.DOCUMENT, Term.HOUSE_WORD) and not (has_word or has_mark)
     ):
         return None
     is_wordy = sum(word.isalpha() for word in f"{before} x {after}".split()) >= SENTENCE_WORDS

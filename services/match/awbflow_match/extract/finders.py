@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from awbflow.domain.formats import named
+from awbflow.domain.house_numbers import formats_to_read
 from awbflow.domain.policy import Rules
 from awbflow_match.extract.digit_runs import RunFinder
 from awbflow_match.extract.field_labels import LabelFinder
@@ -10,4 +10,4 @@ from awbflow_match.extract.field_labels import LabelFinder
 
 @lru_cache(maxsize=64)
 def finders(rules: Rules) -> tuple[LabelFinder, RunFinder]:
-    return LabelFinder(rules), RunFinder(named(rules.formats))
+    return LabelFinder(rules), RunFinder(formats_to_read(rules.formats))

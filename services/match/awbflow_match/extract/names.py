@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from awbflow.domain.decisions import Caption, Observation, Source
 from awbflow.domain.families import Context
-from awbflow.domain.formats import format_of, is_valid, named
+from awbflow.domain.formats import format_of, is_valid, passes_check_digit
+from awbflow.domain.house_numbers import carriers_among, formats_to_read, patterns_among
 from awbflow.domain.next_shipment import NEXT_SHIPMENT
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import TEXT, Line
@@ -106,7 +107,7 @@ class _Text:
 
     def __init__(self, text: str, source: Source, rules: Rules, *, is_name: bool) -> None:
         label_finder, run_finder = finders(rules)
-        self.formats, self._source, self._is_name = named(rules.formats), source, is_name
+        self.formats, self._source, self._is_name = formats_to_read(rules.formats), source, is_name
         self._line = Line(text, (0, 0, len(text), 1), TEXT)
         self._labels = sorted(label_finder.on(PageText([self._line])), key=lambda one: one.end)
         unlabelled = blanked(text, [(one.start, one.end) for one in self._labels if not one.is_contrary])
@@ -120,12 +121,15 @@ class _Text:
         elif label:
             caption = Caption.CONTRARY if label.is_contrary else Caption.MENTION
         is_lookalike = run.is_lookalike or (self._is_name and not caption and self._is_timestamp(run))
+        if is_valid(run.value, patterns_among(self.formats)) and not passes_check_digit(run.value, self.formats):
+            caption = None if caption is Caption.MENTION and not self.is_announced(run) else caption
+            is_lookalike = run.value.isdigit() and not caption
         return replace(_seen(run.value, self._source, caption), is_prefixed=run.is_prefixed, is_lookalike=is_lookalike)
 
     def not_whole(self) -> Iterator[Observation]:
         """What is given as a shipment's number but is none: mistyped, cut short or another carrier's."""
         runs = [one for one in self._any_runs if self.is_announced(one) and not self._overlaps_a_valid_run(one)]
-        runs += pieced_together([self._line], self.formats, self.runs)
+        runs += pieced_together([self._line], carriers_among(self.formats), self.runs)
         found = [(one.value, one.start, one.end) for one in runs]
         found += (one for one in by_shape(capitals(self._line.text)) if not format_of(one[0], self.formats))
         whole = {one.value for one in self.runs if is_valid(one.value, self.formats)}

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from awbflow.domain.decisions import Caption, Observation, Source
+from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.families import NO_CONTEXT, Context
-from awbflow.domain.formats import format_of, named, valid_ends
+from awbflow.domain.formats import FORMATS, format_of, is_valid, valid_ends
+from awbflow.domain.house_numbers import carriers_among, formats_to_read, patterns_among
 from awbflow.domain.layout import Frame
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
@@ -23,13 +24,14 @@ from awbflow_match.extract.facts.sheets import sheets_of
 from awbflow_match.extract.field_labels import Label, LabelStyle, second_lines
 from awbflow_match.extract.finders import finders
 from awbflow_match.extract.fragments import pieced_together
+from awbflow_match.extract.houses import HousePages
 from awbflow_match.extract.layout import TooManyNumbers
 from awbflow_match.extract.marks import Marks
 from awbflow_match.extract.mentions import mark_mentions
 from awbflow_match.extract.merge_readings import Place, places_of
 from awbflow_match.extract.names import in_names
 from awbflow_match.extract.phrases import PageText
-from awbflow_match.extract.vocabulary import Term
+from awbflow_match.extract.vocabulary import HOUSE_TERMS, Term
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.repairs import repair
 from awbflow_match.thresholds import MOST_OBSERVATIONS, NEAR_LENGTH, OBSERVING_VERSION
@@ -80,9 +82,12 @@ class _Observer:
         self.seen = [replace(seen, place=place) for place, seen in enumerate(from_names)]
         self.unanswered: list[LooseEnd] = []
         self._labels, self._runs = finders(rules)
-        self._formats = named(rules.formats)
+        self._all_formats = formats_to_read(rules.formats)
+        self._formats = carriers_among(self._all_formats)
+        """Only a check digit lets a number be pieced together, repaired or found inside a longer one."""
         self._readers = readers
-        self._describer = PageDescriber(self._formats)
+        self._describer = PageDescriber(self._all_formats)
+        self._houses = HousePages(self._all_formats) if patterns_among(self._all_formats) else None
 
     def note_hints(self, values: Sequence[str]) -> None:
         for value in values:
@@ -90,25 +95,25 @@ class _Observer:
             self.seen.append(replace(hint, place=len(self.seen)))
 
     def look_at_page(self, rendered: PageReading, lines: Sequence[Line], *, is_unread: bool) -> PageFacts:
+        lines = [line for line in lines if not self._is_other_code(line)]
         page, sheets = rendered.page, sheets_of(lines, rendered.width, rendered.height)
         has_barcode = self._look_at_barcodes(page, [line for line in lines if line.reader == BARCODE])
         written = [line for line in lines if line.reader != BARCODE and line.text]
         text = PageText(list(layout.joined(line for line in written if not line.hidden)))
-        labels = list(self._labels.on(text))
+        labels = [label for label in self._labels.on(text) if not self._is_in_house_number(label)]
         labels += list(second_lines(labels, text.lines))
         has_label_captions = any(label.term in (Term.PIECE, Term.PIECE_MASTER) and label.is_firm for label in labels)
 
         hidden = [line for line in written if line.hidden]
         places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
         places = list(filter(self._is_worth_keeping, places))
-        if rendered.needs_ocr:
-            has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
-            self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
+        has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
+        lonely = [label for label in lonely if _expects_number(label, has_number)]
         mark_columns(places, labels, sheets)
+        if self._houses:
+            self._houses.correct_captions(places)
         mark_mentions(places, sheets, self._formats)
-        for place in places:
-            self._add([self._observation(page, place, run) for run in place.runs])
-        return self._describer.describe(
+        facts = self._describer.describe(
             page,
             sheets,
             lines,
@@ -117,6 +122,24 @@ class _Observer:
             has_barcode=has_barcode,
             is_unread=is_unread,
         )
+        if self._houses:
+            facts = self._houses.look(facts, places, labels, text, sheets)
+            lonely = [one for one in lonely if not (facts.kind is PageKind.MANIFEST and one.term in HOUSE_TERMS)]
+        if rendered.needs_ocr:
+            self._leave_open(page, lonely)
+        for place in places:
+            self._add([self._observation(page, place, run) for run in place.runs])
+        return facts
+
+    def _is_other_code(self, line: Line) -> bool:
+        """Whether it is a barcode that passes no check digit and fits no pattern of the site's, as an order's does."""
+        is_decoded = line.reader == BARCODE and bool(line.text)
+        return is_decoded and not is_valid(line.text, (*FORMATS.values(), *self._all_formats))
+
+    def _is_in_house_number(self, label: Label) -> bool:
+        """Whether it is only the start of a house number, as in HBL2701001."""
+        houses = () if label.style is LabelStyle.CAPTION else self._runs.houses(label.line)
+        return any(run.start <= label.start < run.end and run.value[0].isalpha() for run in houses)
 
     def _places(
         self, lines: Sequence[Line], hidden: Sequence[Line], labels: Sequence[Label], *, is_label_page: bool
@@ -129,13 +152,19 @@ class _Observer:
         unlabelled = {id(line): blanked(line.text, spans[id(line)]) for line in lines if id(line) in spans}
         turns = {label.line.turn for label in labels}
         around = {turn: CaptionMatcher([line for line in lines if line.turn == turn], unlabelled) for turn in turns}
-        by_caption = {
-            id(line) for label in announcing if label.is_firm for line in around[label.line.turn].lines_by(label)
-        }
+        asking = [label for label in announcing if label.is_firm or label.term is Term.HOUSE]
+        near = [(label, id(line)) for label in asking for line in around[label.line.turn].lines_by(label)]
+        by_caption = {line for _, line in near}
+        by_house_caption = {line for label, line in near if label.term in HOUSE_TERMS}
 
         runs: list[Run] = []
         for line in (*lines, *hidden):
-            runs += self._runs.in_line(line, unlabelled.get(id(line), line.text), by_caption=id(line) in by_caption)
+            runs += self._runs.in_line(
+                line,
+                unlabelled.get(id(line), line.text),
+                by_caption=id(line) in by_caption,
+                by_house_caption=id(line) in by_house_caption,
+            )
             if len(self.seen) + len(runs) > MOST_OBSERVATIONS:
                 raise TooManyNumbers
         pieced = list(islice(pieced_together(lines, self._formats, runs), MOST_OBSERVATIONS))
@@ -156,7 +185,7 @@ class _Observer:
         """Observes a page's barcodes. Returns whether one holds a number of the site's."""
         before = len(self.seen)
         for line in barcodes:
-            if format_of(line.text, self._formats):
+            if format_of(line.text, self._all_formats):
                 seen = Observation(line.text, Source.BARCODE, BARCODE, self._readers[BARCODE], page, line.box)
                 caption = Caption.MASTER if line.is_master else None
                 self.seen.append(replace(seen, place=len(self.seen), turn=line.turn, look=line.look, caption=caption))

@@ -16,9 +16,28 @@ class Term(Enum):
     PIECE_MASTER = auto()
     MASTER = auto()
     """As PIECE_MASTER on a label. On other papers the master number is the shipment's."""
+    HOUSE = auto()
+    """As ABBREVIATION, of a house waybill."""
+    HOUSE_NAME = auto()
+    """As NAME, of a house waybill."""
+    HOUSE_WORD = auto()
+    """Only with "no." or a colon does it announce a house's number."""
     CONTRARY = auto()
     DOCUMENT = auto()
     """Alone it is a title. With "no." or a colon it is contrary."""
+
+
+HOUSE_TERMS = (Term.HOUSE, Term.HOUSE_NAME, Term.HOUSE_WORD)
+
+
+class Wording(Enum):
+    """What makes a forwarder's waybill or letter the master's."""
+
+    AS_PER_MANIFEST = auto()
+    MASTER_TITLE = auto()
+    """Only as a title: a house waybill has the same words for a caption."""
+    CONSOLIDATED = auto()
+    """Only where no house is shown, since a house's papers may say it too."""
 
 
 def each(*lists: str) -> tuple[str, ...]:
@@ -60,6 +79,41 @@ TERMS = {
         "invoice, inv, order, customer, client, contract, part, item, serial, lot, batch, permit, licence, license",
         "registration, seal, tax, date, facture, commande, Rechnung, Rechnungs, Bestell, Auftrags, Kunden, factura",
         "pedido, fatura, fattura, ordine, factuur, consignee, consignor",
+    ),
+}
+
+FORWARDERS_TERMS = {
+    Term.ABBREVIATION: each("MBL, MWB, MAWBs, 主单号, 主單號, 主运单号, 总单号, 總單號, 主提单号, マスター番号"),
+    Term.NAME: each(
+        "master bill, master bill of lading, master B/L, guía madre, guía máster, LTA mère, conhecimento master",
+        "ana konşimento, 主单, 主單, 总运单",
+    ),
+    Term.HOUSE: each(
+        "HAWB, HAWBs, HWB, HBL, HBOL, 分单号, 分單號, 分运单号, 分運單號, 分提单号, 分提單號, ハウス番号, 하우스번호"
+    ),
+    Term.HOUSE_NAME: each(
+        "house air waybill, house waybill, house airbill, house AWB, house bill, house bill of lading, house B/L",
+        "Hausfrachtbrief, Haus-Luftfrachtbrief, Haus-AWB, LTA fille, LTA maison, guía hija, guía aérea hija",
+        "guía house, conhecimento filhote, conhecimento house, ara konşimento, 分单, 分單, 分运单, 分運單, 混載運送状",
+    ),
+    Term.HOUSE_WORD: each("house, hija, filhote"),
+}
+"""Known only where a site has house patterns."""
+
+CONSOLIDATION_WORDS = {
+    Wording.AS_PER_MANIFEST: each(
+        "attached manifest, attached cargo manifest, manifest attached, as per manifest, consolidation as per",
+        "consol as per, pre-alert, laut Manifest, gemäß Manifest, beiliegendem Manifest, selon manifeste",
+        "manifeste joint, manifeste ci-joint, según manifiesto, manifiesto adjunto, conforme manifesto",
+        "manifesto anexo, manifesto allegato, volgens manifest, 详见舱单, 詳見艙單, 见附件舱单",
+    ),
+    Wording.MASTER_TITLE: each(
+        "master air waybill, master waybill, master AWB, master bill of lading, guía madre, guía aérea madre",
+        "LTA mère, 主运单, 总运单",
+    ),
+    Wording.CONSOLIDATED: each(
+        "consol, consolidation, consolidated cargo, consolidated shipment, Sammelladung, Sammelsendung, groupage",
+        "consolidado, carga consolidada, consolidato, 集运货物, 混載貨物",
     ),
 }
 

@@ -19,6 +19,12 @@ class CandidateRole(StrEnum):
     LONE_MASTER = "lone_master"
     MISPRINT = "misprint"
     """It fails its check, and is one slip away from a number that is in the file."""
+    CONSOLIDATION = "consolidation"
+    """The master, on a paper that is not the master's own."""
+    HOUSE = "house"
+    """A house, on its master's waybill or manifest."""
+    UNCAPTIONED = "uncaptioned"
+    """It may be a house's number, but has no check digit, and no caption or barcode gives it as this paper's."""
     BYSTANDER = "bystander"
 
 
@@ -67,7 +73,13 @@ def candidates_of(findings: Sequence[Finding], judge: Judge, elsewhere: Set[str]
         if finding.settled:
             by_value[finding.settled].append(finding)
     shipments = {
-        value: places for value, places in by_value.items() if value in elsewhere or _is_shipment(value, places, judge)
+        value: places
+        for value, places in by_value.items()
+        if (
+            _is_given_as_house(value, places, judge)
+            if judge.is_unchecked(value)
+            else value in elsewhere or _is_shipment(value, places, judge)
+        )
     }
     own_pages = {value: _own_pages(places) for value, places in shipments.items()}
     pages_with_own = set().union(*own_pages.values())
@@ -75,7 +87,8 @@ def candidates_of(findings: Sequence[Finding], judge: Judge, elsewhere: Set[str]
 
     def standing(value: str) -> CandidateRole:
         if value not in shipments:
-            return CandidateRole.BYSTANDER
+            may_be_house = judge.is_unchecked(value) and _is_printed(by_value[value])
+            return CandidateRole.UNCAPTIONED if may_be_house else CandidateRole.BYSTANDER
         if not own_pages[value]:
             is_beside_piece = all(one.page in pages_with_own for one in shipments[value])
             return CandidateRole.MASTER if is_beside_piece else CandidateRole.LONE_MASTER
@@ -97,6 +110,19 @@ def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:
     if judge.is_valid(value):
         return any(one.tier is Tier.HIGH for one in places) or judge.is_near_listed(value)
     return any(one.is_announced for one in places)
+
+
+def _is_given_as_house(value: str, places: Sequence[Finding], judge: Judge) -> bool:
+    """Whether a caption or a barcode vouches for it. An invoice's own number, or an order's, may be barcoded too."""
+    if any(one.tier is Tier.HIGH for one in places if one.seen[0].source is not Source.BARCODE):
+        return True
+    is_denied = any(one.caption is Caption.CONTRARY for one in places)
+    has_barcode = any(one.seen[0].source is Source.BARCODE for one in places)
+    return has_barcode and not is_denied and (not value.isdigit() or judge.is_known(value))
+
+
+def _is_printed(places: Sequence[Finding]) -> bool:
+    return any(one.possible and one.seen[0].source is not Source.BARCODE for one in places)
 
 
 def _own_pages(places: Sequence[Finding]) -> set[int | None]:

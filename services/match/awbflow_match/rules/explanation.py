@@ -28,6 +28,9 @@ class Verdict(StrEnum):
     DOUBTFUL = "doubtful"
     MASTER = "master"
     LONE_MASTER = "lone_master"
+    CONSOLIDATION = "consolidation"
+    HOUSE = "house"
+    UNCAPTIONED = "uncaptioned"
     MISPRINT = "misprint"
     STRAY = "stray"
     FAILS_CHECK = "fails_check"
@@ -55,6 +58,9 @@ _WHY = {
     Verdict.DOUBTFUL: "it is listed, but may be something else here, such as a phone or account number",
     Verdict.MASTER: "it is the master of a multi-piece shipment, and a piece on its own is filed under its own number",
     Verdict.LONE_MASTER: "it is the master of a multi-piece shipment, and the piece's own number was not found",
+    Verdict.CONSOLIDATION: "it is the master of a consolidation, under which only its own waybill and manifest go",
+    Verdict.HOUSE: "it is one of the houses that the master's waybill or manifest lists",
+    Verdict.UNCAPTIONED: "it fits a house pattern, but no caption or barcode gives it as the document's house",
     Verdict.MISPRINT: "it fails its check digit, and is one slip away from the file's number",
     Verdict.STRAY: "it is unlisted, far from any listed serial, and nothing says that it is a shipment's",
     Verdict.FAILS_CHECK: "it fails its check digit and is not on the list",
@@ -68,6 +74,7 @@ _WHY = {
     Verdict.HINT: "it is only in paperless's text, which can prompt a closer look and decides nothing",
     Verdict.NAME_TRUSTED: "the site trusts file names, so the pages were not weighed",
 }
+_OF_FORWARDERS = (CandidateRole.CONSOLIDATION, CandidateRole.UNCAPTIONED, CandidateRole.HOUSE)
 _WON_BY_GRACE = "it has left the list, but was read exactly within its grace period, and has no rival"
 
 
@@ -137,6 +144,12 @@ def explain(evidence: Evidence, listing: ListSnapshot) -> list[Explained]:
 def _of_settled(candidate: Candidate, case: Assessment, filed: Set[str]) -> Verdict:
     value, family = candidate.value, case.family
     is_valid = case.file.judge.is_valid(value)
+    on_papers = (family.shown[paper].candidates for paper in family.papers_of[None])
+    roles = {one.standing for candidates in on_papers for one in candidates if one.value == value}
+    if CandidateRole.SHIPMENT not in roles and (role := next((one for one in _OF_FORWARDERS if one in roles), None)):
+        return Verdict(role.value)
+    if candidate.standing is CandidateRole.BYSTANDER and case.file.judge.is_unchecked(value):
+        return Verdict.UNCAPTIONED
     if candidate.standing is CandidateRole.BYSTANDER:
         return Verdict.STRAY if is_valid else Verdict.FAILS_CHECK
     if candidate.standing is not CandidateRole.SHIPMENT:
@@ -146,6 +159,8 @@ def _of_settled(candidate: Candidate, case: Assessment, filed: Set[str]) -> Verd
     shown = [family.shown[paper].own for paper in family.papers_of[None]]
     beside = [own for own in shown if any(one.value == value for one in own)]
     name = family.names[None]
+    if not beside and family.consolidations.has_houses(value):
+        return Verdict.CONSOLIDATION
     if not beside and not (name and value in name.numbers):
         return Verdict.DOUBTFUL if candidate.tier is Tier.LOW else Verdict.OUTRANKED
     if any(len(own) > 1 for own in beside) or any(one.reason is Reason.NAME_CONTRADICTED for one in case.documents):

@@ -9,10 +9,11 @@ from awbflow_match.evidence import Evidence
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.candidates import CandidateRole
+from awbflow_match.rules.consolidations import Consolidations
 from awbflow_match.rules.given_names import given_name, shared_names
 from awbflow_match.rules.paper_index import PaperIndex
 from awbflow_match.rules.papers import CARRIERS_PAPERS, SHIPPERS_PAPERS, Paper
-from awbflow_match.rules.shown_numbers import FileNumbers
+from awbflow_match.rules.shown_numbers import FileNumbers, ShownNumbers
 from awbflow_match.rules.splitting import split
 
 
@@ -21,11 +22,14 @@ class Family:
         self.listing = listing
         every: Mapping[str | None, Evidence] = {None: evidence, **dict(sorted(evidence.relatives.items()))}
         self.files = {key: FileNumbers(one, listing) for key, one in every.items()}
-        self.names = {key: given_name(file) for key, file in self.files.items()}
-        self.papers_of = {key: _papers(file, key) for key, file in self.files.items()}
+        self.consolidations = Consolidations(list(self.files.values()), listing)
+        self.names = {key: given_name(file, self.consolidations) for key, file in self.files.items()}
+        self.papers_of = {key: self._papers(key) for key in self.files}
         self.papers = [paper for papers in self.papers_of.values() for paper in papers]
-        self.shown = {one: self.files[one.submission].on(() if one.cover else one.pages) for one in self.papers}
-        self.index = PaperIndex(self.papers)
+        self.shown = {one: self._shown_on(one) for one in self.papers}
+        self.of_masters = {one for one, shown in self.shown.items() if self.consolidations.is_for_all_houses(shown)}
+        """The papers of consolidations as a whole. They lead no other paper to a shipment, and are no rival to one."""
+        self.index = PaperIndex([one for one in self.papers if one not in self.of_masters])
         self.packets = {one.submission for one in self.papers if one.kind in SHIPPERS_PAPERS}
         """The files that have an invoice or the like."""
         self.masters = self._masters()
@@ -54,6 +58,14 @@ class Family:
         """A shipment's number, with those of its pieces."""
         return {awb, *(piece for piece, master in self.masters.items() if master == awb)}
 
+    def may_go_under(self, awb: str, paper: Paper) -> bool:
+        return self.consolidations.may_go_under(awb, self.shown[paper], paper)
+
+    def _shown_on(self, paper: Paper) -> ShownNumbers:
+        return self.consolidations.sorted_out(
+            self.files[paper.submission].on(() if paper.cover else paper.pages), paper
+        )
+
     def _masters(self) -> dict[str, str]:
         masters: dict[str, str] = {}
         for shown in self.shown.values():
@@ -61,11 +73,13 @@ class Family:
                 masters |= dict.fromkeys(shown.values(CandidateRole.SHIPMENT), *given)
         return masters
 
-
-def _papers(file: FileNumbers, submission: str | None) -> list[Paper]:
-    survey, facts = file.evidence.survey, file.evidence.pages
-    if facts and survey.rules.split_stacks:
-        numbers = {page.page: {one.value for one in file.on([page.page]).own} for page in facts}
-        return [Paper(pages, submission) for pages in split(facts, numbers)]
-    facts = facts or tuple(PageFacts(page, kind) for page, kind in enumerate(survey.page_kinds, 1))
-    return [Paper(tuple(replace(one, is_blank=False, cover=None) for one in facts), submission)] if facts else []
+    def _papers(self, submission: str | None) -> list[Paper]:
+        evidence = self.files[submission].evidence
+        survey, facts = evidence.survey, evidence.pages
+        if facts and survey.rules.split_stacks:
+            numbers = {
+                page.page: {one.value for one in self._shown_on(Paper((page,), submission)).own} for page in facts
+            }
+            return [Paper(pages, submission) for pages in split(facts, numbers)]
+        facts = facts or tuple(PageFacts(page, kind) for page, kind in enumerate(survey.page_kinds, 1))
+        return [Paper(tuple(replace(one, is_blank=False, cover=None) for one in facts), submission)] if facts else []

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from awbflow.domain.decisions import Caption, Observation, Source
-from awbflow.domain.formats import is_valid, named, valid_ends
+from awbflow.domain.formats import is_valid, passes_check_digit, valid_ends
+from awbflow.domain.house_numbers import carriers_among, formats_to_read, patterns_among
 from awbflow.domain.reading import PPOCR, Depth, LooseEnd
 from awbflow_match.evidence import EXACT, Evidence, is_clear, is_placeholder, misread_from
 from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.house_readings import agreed_value
 
 
 class Tier(IntEnum):
@@ -75,7 +77,8 @@ class Judge:
 
     def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
         self.listing = listing
-        self._formats = named(evidence.survey.rules.formats)
+        formats = formats_to_read(evidence.survey.rules.formats)
+        self._formats, self._patterns = carriers_among(formats), patterns_among(formats)
         self._is_read_deeply = evidence.survey.depth >= Depth.LOOSE_ENDS
         self._places: defaultdict[int, list[Observation]] = defaultdict(list)
         for seen in evidence.observations:
@@ -85,19 +88,42 @@ class Judge:
 
         clear_at = defaultdict(set)
         self.confirmed: set[str] = set()
+        self._houses: dict[int, list[Observation]] = {}
+        self._houses_on: defaultdict[int | None, set[str]] = defaultdict(set)
+        """A neighbour is a digit away and often in the same file, so a house vouches only on its own page."""
         for number, place in self._places.items():
             numbers = _numbers(place)
+            if self._is_house(numbers):
+                self._houses[number] = numbers
+                self._houses_on[place[0].page].update(filter(None, [agreed_value(numbers)]))
+                continue
             self.confirmed |= self._confirmed_at(numbers)
             for seen in numbers:
                 if seen.reader == PPOCR and is_clear(seen):
                     clear_at[seen.value].add(number)
         self.confirmed |= {value for value, places in clear_at.items() if len(places) > 1}
+        self.confirmed.update(*self._houses_on.values())
 
     def findings(self) -> list[Finding]:
-        return [self._finding(place) for place in self._places.values()]
+        return [
+            self._house_finding(place, self._houses[number]) if number in self._houses else self._finding(place)
+            for number, place in self._places.items()
+        ]
+
+    @property
+    def has_patterns(self) -> bool:
+        return bool(self._patterns)
 
     def is_valid(self, value: str) -> bool:
-        return is_valid(value, self._formats)
+        """Whether it passes a check digit, or fits a pattern."""
+        return is_valid(value, self._formats) or self.fits_a_pattern(value)
+
+    def fits_a_pattern(self, value: str) -> bool:
+        return is_valid(value, self._patterns)
+
+    def is_unchecked(self, value: str) -> bool:
+        """Whether only a pattern makes it a number."""
+        return self.fits_a_pattern(value) and not passes_check_digit(value, self._formats)
 
     def valid_ends(self, value: str) -> Iterator[str]:
         return valid_ends(value, self._formats)
@@ -116,6 +142,22 @@ class Judge:
 
     def is_known(self, value: str) -> bool:
         return value in self.listing or self.is_near_listed(value)
+
+    def _is_house(self, numbers: Sequence[Observation]) -> bool:
+        """Whether a place has no check digit to go by. Where a pattern has a carrier's length, a slip may pass it."""
+        if any(seen.source in EXACT for seen in numbers):
+            return any(self.is_unchecked(seen.value) for seen in numbers if seen.source in EXACT)
+        is_checked = any(
+            is_valid(seen.value, self._formats) and not self.fits_a_pattern(seen.value) for seen in numbers
+        )
+        return not is_checked and any(self.fits_a_pattern(seen.value) for seen in numbers)
+
+    def _house_finding(self, place: Sequence[Observation], numbers: Sequence[Observation]) -> Finding:
+        value = agreed_value(numbers, self._houses_on[place[0].page])
+        finding = Finding(tuple(place), value, frozenset([value] if value else (one.value for one in numbers)), False)
+        if finding.tier is Tier.LOW or not (finding.tier is Tier.HIGH or any(map(self.is_known, finding.possible))):
+            return replace(finding, possible=frozenset(), is_something_else=True)
+        return finding
 
     def _confirmed_at(self, place: Sequence[Observation]) -> set[str]:
         readers, looks = defaultdict(set), defaultdict(set)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from awbflow.domain.decisions import Caption, Source
 from awbflow.domain.ties import TieKind
 from awbflow_match.rules.candidates import CandidateRole
-from awbflow_match.rules.findings import Finding
+from awbflow_match.rules.consolidations import Consolidations
+from awbflow_match.rules.findings import Finding, Tier
 from awbflow_match.rules.shown_numbers import FileNumbers
 
 # The narrowest first: a mail may be about several shipments, and name each attachment for one.
@@ -22,26 +23,35 @@ class GivenName:
     """It is one number, and nothing else in the names or the mail speaks against it."""
     fresh: tuple[tuple[str, TieKind], ...]
     """Its numbers but for those of a reply's subject, which may be left over and so yield to the pages."""
+    is_uncaptioned: bool = False
+    """It has no check digit and no caption, so it can contradict the pages, but only propose a shipment."""
 
 
-def given_name(file: FileNumbers) -> GivenName | None:
+def given_name(file: FileNumbers, consolidations: Consolidations) -> GivenName | None:
     scopes = [[one for one in file.in_names if one.seen[0].source in sources] for sources in _SCOPES]
     for at, scope in enumerate(scopes):
         if claims := [one for one in scope if _is_claim(one, file)]:
-            numbers = frozenset(one.seen[0].value for one in claims)
-            others = [_rivals(scope, file, is_replying=True) - numbers if at else set()]
+            given = {one.seen[0].value for one in claims}
+            # A master beside its house, or in a wider name, says the same thing less exactly.
+            values = {one.seen[0].value for one in file.in_names}
+            masters = {value for value in values if any(consolidations.is_master_of(value, one) for one in given)}
+            claims = [one for one in claims if one.seen[0].value not in masters]
+            numbers = frozenset(given - masters)
+            is_uncaptioned = not any(_is_captioned(one, file) for one in file.in_names if one.seen[0].value in numbers)
+            others = [_rivals(scope, file, is_replying=True) - numbers - masters if at else set()]
             for wider in scopes[at + 1 :]:
-                rivals = _rivals(wider, file, is_replying=False)
+                rivals = _rivals(wider, file, is_replying=False) - masters
                 others.append(set() if numbers <= rivals else rivals)
             denied = {one.seen[0].value for one in file.in_names if one.caption is Caption.OTHER_SHIPMENT}
             return GivenName(
                 numbers,
                 _kind(claims[0]),
                 is_for_family=at > 0,
-                can_tie=len(numbers) == 1 and not any(others) and numbers.isdisjoint(denied),
+                can_tie=len(numbers) == 1 and not any(others) and numbers.isdisjoint(denied) and not is_uncaptioned,
                 fresh=tuple(
                     {one.seen[0].value: _kind(one) for one in claims if one.caption is not Caption.REPLY}.items()
                 ),
+                is_uncaptioned=is_uncaptioned,
             )
     return None
 
@@ -54,6 +64,10 @@ def fresh_numbers(file: FileNumbers) -> set[str]:
 def shared_names(file: FileNumbers) -> set[str]:
     """The numbers in the names of its folders and its mail."""
     return {one.seen[0].value for one in file.in_names if one.seen[0].source not in _SCOPES[0]}
+
+
+def _is_captioned(finding: Finding, file: FileNumbers) -> bool:
+    return finding.tier is Tier.HIGH or not file.judge.is_unchecked(finding.seen[0].value)
 
 
 def _kind(finding: Finding) -> TieKind:

@@ -96,9 +96,18 @@ class _Outcomes:
             return None, None, Reason.SEVERAL_NUMBERS
         if paper in self._ties.contested:
             return None, None, Reason.SEVERAL_TIES
+        if uncaptioned := shown.values(CandidateRole.UNCAPTIONED):
+            if len(uncaptioned) > 1:
+                return None, None, Reason.SEVERAL_NUMBERS
+            return uncaptioned.pop(), Tie(TieKind.MENTION, paper.pages[0]), Reason.DOUBTFUL_NUMBER
+        if name and name.is_uncaptioned and len(name.numbers) == 1:
+            return next(iter(name.numbers)), Tie(name.kind), Reason.DOUBTFUL_NUMBER
+        is_by_master = name and all(map(self._family.consolidations.has_houses, name.numbers))
+        if (shown.masters or is_by_master) and not shown.is_masters and not listed_row(paper, self._family.listing):
+            return None, None, Reason.NO_HOUSE
         if name and name.can_tie and name.is_for_family and not self._family.is_all_read:
             return next(iter(name.numbers)), Tie(name.kind), Reason.NO_TIE
-        if name and not self._shipments:
+        if name and not (self._shipments or is_by_master):
             if len(name.fresh) > 1:
                 return None, None, Reason.SEVERAL_TIES if name.is_for_family else Reason.SEVERAL_NUMBERS
             if name.fresh and len(name.numbers) > 1:  # a reply, whose text gives the next shipment
@@ -130,10 +139,15 @@ class _Outcomes:
         untied = (one for one in family.spoken_of(None) if one not in self._ties.placed and one.kind in MAIN_PAPERS)
         if any(links.speaks_against(one, here[awb]) for one in untied):
             return False  # the name may be theirs
-        astray = name.numbers - family.numbers_of(awb)
+        astray = {
+            one for one in name.numbers - family.numbers_of(awb) if not family.consolidations.is_master_of(one, awb)
+        }
+        if name.is_for_family:  # a pre-alert's subject may list the houses
+            astray = {one for one in astray if not family.consolidations.is_master_of(awb, one)}
         return astray == name.numbers if name.is_for_family else bool(astray)
 
 
 def _is_valid_but_unlisted(candidate: Candidate, family: Family) -> bool:
-    is_valid = family.files[None].judge.is_valid(candidate.value)
+    judge = family.files[None].judge
+    is_valid = judge.is_valid(candidate.value) and not judge.is_unchecked(candidate.value)
     return candidate.tier > Tier.LOW and is_valid and candidate.value not in family.listing

@@ -98,7 +98,8 @@ class RivalTies:
         named = {family.masters.get(value, value) for file in family.files.values() for value in fresh_numbers(file)}
         letters = (family.shown[one] for one in family.papers if one.kind is PageKind.LETTER)
         named.update(family.masters.get(one.value, one.value) for shown in letters for one in shown.own)
-        return bool(named - {one.awb for one in self._placed.values()})
+        absent = named - {one.awb for one in self._placed.values()}
+        return not all(map(family.consolidations.has_houses, absent))
 
     def _rest_of_shipment(self, paper: Paper) -> list[Paper]:
         return [one for one in self._placed.placed_with(paper) if one is not paper]

@@ -57,6 +57,8 @@ class FileNumbers:
             return Reason.NOT_LISTED if is_valid else Reason.WRONG_CHECK_DIGIT
         if (shown := self.candidates.get(value)) is None:
             return None
+        if self.judge.is_unchecked(value):  # each document that shows it needs a caption of its own
+            return None
         if listing.is_in_grace(value) and needs_repair(value, self.evidence):
             return Reason.NOT_LISTED
         # A list can hold a stray phone number, so one that fails its check must be shown as a shipment's.
@@ -73,6 +75,10 @@ class ShownNumbers:
     candidates: list[Candidate]
     own: list[Candidate]
     half_shown: list[UnresolvedPlace]
+    masters: Set[str] = frozenset()
+    """On a house's paper: the consolidation's numbers, which it may show without being in doubt."""
+    is_masters: bool = False
+    """It is a master's own paper, so it may list houses whether or not they can be read."""
 
     def values(self, role: CandidateRole) -> set[str]:
         return {one.value for one in self.candidates if one.standing is role}
@@ -92,14 +98,27 @@ class ShownNumbers:
     def bare(self) -> set[str]:
         """Its valid, unlisted numbers of which nothing says what they are."""
         others = (one for one in self.candidates if one.standing is CandidateRole.BYSTANDER and one.tier > Tier.LOW)
-        return {one.value for one in others if self.judge.is_valid(one.value)}
+        return {
+            one.value for one in others if self.judge.is_valid(one.value) and not self.judge.is_unchecked(one.value)
+        }
 
     def unresolved(self, numbers: Set[str]) -> list[UnresolvedPlace]:
         """The places that need more reading or a person, if it is to go under a shipment that has these numbers."""
         heard = [
             one for one in self.findings if not one.is_mention or (one.caption is Caption.SENTENCE and not self.own)
         ]
-        return unresolved_places(heard, self.judge, numbers, self.values(CandidateRole.MASTER)) + self.half_shown
+        if self.judge.has_patterns:
+            heard = list(filter(self._could_matter, heard))
+        masters = self.values(CandidateRole.MASTER)
+        return unresolved_places(heard, self.judge, {*numbers, *self.masters}, masters) + self.half_shown
+
+    def _could_matter(self, finding: Finding) -> bool:
+        """False for what only looks like a house, and for all but the carriers' numbers on a master's paper."""
+        values = [seen.value for seen in finding.seen if seen.is_whole]
+        is_house = bool(values) and all(map(self.judge.is_unchecked, values))
+        if self.is_masters and self.own:
+            return any(self.judge.is_valid(one) and not self.judge.is_unchecked(one) for one in values)
+        return not (is_house and finding.is_something_else)
 
     def objection(self, numbers: Set[str]) -> Reason | None:
         """What on it speaks against a shipment that has these numbers, or with none against any."""
@@ -111,6 +130,8 @@ class ShownNumbers:
         for misprint in self.values(CandidateRole.MISPRINT):
             if not any(is_misprint_of(misprint, number) for number in numbers):
                 return Reason.WRONG_CHECK_DIGIT
+        if numbers and not self.is_masters and self.values(CandidateRole.UNCAPTIONED) - numbers:
+            return Reason.SEVERAL_NUMBERS if self.own else Reason.DOUBTFUL_NUMBER
         if not self.own and numbers:
             in_sentences = self.mentioned(Caption.SENTENCE).keys()
             if in_sentences - numbers or self.mentioned(Caption.OTHER_SHIPMENT).keys() & numbers:

@@ -7,6 +7,7 @@ from functools import partial
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.ties import Tie, TieKind
+from awbflow_match.page_facts import Level
 from awbflow_match.rules import links
 from awbflow_match.rules.attachments import with_carrier
 from awbflow_match.rules.covers import behind_covers
@@ -71,12 +72,20 @@ class Ties:
         self._repeat(as_attachment)  # to a document that has only now been placed
 
     def _add(self, found: Mapping[Paper, Placement]) -> None:
-        self.placed.add({one: placement for one, placement in found.items() if one not in self._barred})
+        self.placed.add({one: at for one, at in found.items() if one not in self._barred and self._fits(one, at)})
+
+    def _fits(self, paper: Paper, placement: Placement) -> bool:
+        """False if it would put a house's paper under the master, or the master's under a house."""
+        if not (placement.tie and isinstance(placement.shipment, str)) or placement.tie.kind is TieKind.COVER:
+            return True
+        return self._family.may_go_under(placement.shipment, paper)
 
     def _repeat(self, rule: Callable[[Paper], Placement | None]) -> bool:
         """Applies a rule until it places no more. A round sees only earlier rounds, so the order does not matter."""
         before = len(self.placed)
-        while found := {one: placement for one in self._untied(self._family.papers) if (placement := rule(one))}:
+        while found := {
+            one: at for one in self._untied(self._family.papers) if (at := rule(one)) and self._fits(one, at)
+        }:
             self.placed.add(found)
         return len(self.placed) > before
 
@@ -87,7 +96,9 @@ class Ties:
         placement = self.placed.get(paper)
         if (placement and placement.doubt) or paper in self.statements:
             return None
-        reason = self._family.shown[paper].objection(self.numbers_for(paper))
+        shown = self._family.shown[paper]
+        reason = shown.objection(self.numbers_for(paper))
+        reason = reason or self._family.consolidations.objection(placement.awb if placement else None, shown)
         if placement and placement.tie and placement.tie.kind is TieKind.PARTIES and self._family.hides_number(paper):
             reason = reason or Reason.UNREADABLE_NUMBER
         if reason and placement and reason not in (Reason.CORRECTED_NUMBER, Reason.ONLY_MENTIONED):
@@ -103,7 +114,10 @@ class Ties:
         if numbers:
             page = min(self._family.shown[paper].own[0].pages)
             return Placement(numbers.pop(), Tie(TieKind.OWN_NUMBER, page))
-        return Placement(paper, doubt=Reason.OTHER_CARRIER) if paper.other_numbers else None
+        if not paper.other_numbers:
+            return None
+        is_house = any(one.level is Level.HOUSE for one in paper.facts)
+        return Placement(paper, doubt=Reason.UNKNOWN_HOUSE if is_house else Reason.OTHER_CARRIER)
 
     def _by_list(self, paper: Paper) -> Placement | None:
         row = listed_row(paper, self._family.listing)
@@ -161,7 +175,7 @@ class Ties:
         papers = self._family.papers_of[paper.submission]
         at = papers.index(paper)
         sides = (filter(self.placed.__contains__, side) for side in (reversed(papers[:at]), papers[at + 1 :]))
-        return [nearest for side in sides if (nearest := next(side, None))]
+        return [nearest for side in sides if (nearest := next(side, None)) and nearest not in self._family.of_masters]
 
     def _with_only(self, paper: Paper, kind: TieKind, linked: list[Paper], rivals: list[Paper]) -> Placement | None:
         """Places it with the linked documents, if they and the rivals are all one shipment's."""
@@ -183,6 +197,10 @@ class Ties:
                 continue
             (number,), scope = name.numbers, family.spoken_of(key)
             awb = family.masters.get(number, number)
+            if family.consolidations.has_houses(awb):  # its houses' papers are no strangers, and are not the master's
+                found |= dict.fromkeys(rest if self._is_all_under(awb, scope) else (), Placement(awb, Tie(name.kind)))
+                continue
+            scope = [one for one in scope if one not in family.of_masters]
             is_alone = self.placed.shipments_in(scope).keys() <= (set() if is_first else {awb})
             is_hidden = is_for_family and not family.is_all_read
             shows_another = any(family.shown[one].bare - {number} for one in rest)
@@ -191,6 +209,10 @@ class Ties:
                 fitting = (one for one in rest if one in main or not links.speaks_against(one, main))
                 found |= dict.fromkeys(fitting, Placement(awb, Tie(name.kind)))
         self._add(found)
+
+    def _is_all_under(self, master: str, scope: Sequence[Paper]) -> bool:
+        others = {self.placed[one].awb for one in scope if one in self.placed} - {master}
+        return all(awb and self._family.consolidations.is_master_of(master, awb) for awb in others)
 
     def _has_strangers(self, scope: Sequence[Paper]) -> bool:
         main = [one for one in scope if links.needs_own_tie(one) and one not in self.statements]

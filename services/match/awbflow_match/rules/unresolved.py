@@ -113,7 +113,9 @@ def _is_shown_as_a_number(seen: Observation, finding: Finding, judge: Judge) -> 
 def _is_like_a_number(seen: Observation, finding: Finding, judge: Judge, own: Set[str]) -> bool:
     """Whether it resembles the file's or a listed number, as a blotted one does without check digit or caption."""
     edits = SETTLED_SIBLING_EDITS if finding.settled else SIBLING_EDITS
-    return any(Levenshtein.distance(seen.value, number) <= edits for number in own) or judge.resembles_listed(seen)
+    # A house number may be so short that any other is within those edits.
+    most = {number: min(edits, len(number) // 3) if judge.is_unchecked(number) else edits for number in own}
+    return any(Levenshtein.distance(seen.value, one) <= most[one] for one in own) or judge.resembles_listed(seen)
 
 
 def _is_sound(seen: Observation, judge: Judge) -> bool:

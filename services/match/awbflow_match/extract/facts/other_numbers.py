@@ -8,6 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from awbflow.domain.decisions import Caption
 from awbflow.domain.formats import DHL, FORMATS, IATA, UPS, NumberFormat, format_of, is_valid, valid_ends
+from awbflow.domain.house_numbers import carriers_among
 from awbflow.domain.reading import BARCODE, SPOTTER, TEXT, Line
 from awbflow_match.evidence import is_placeholder
 from awbflow_match.extract.digit_runs import Run
@@ -43,11 +44,12 @@ _FEWEST_DIGITS, _MOST = 7, 50
 def other_numbers(
     sheets: Sequence[Sheet], lines: Sequence[Line], places: Sequence[Place], formats: Sequence[NumberFormat]
 ) -> tuple[str, ...]:
-    found = [value for place in places if (value := _captioned(place, formats))]
+    carriers = carriers_among(formats)
+    found = [value for place in places if (value := _captioned(place, carriers))]
     rows = [(sheet, row) for sheet in sheets for row in sheet.rows]
     for sheet, row in rows:
         if _ENOUGH_DIGITS.search(row.plain):
-            found += _in_row(sheet, row, formats)
+            found += _in_row(sheet, row, carriers)
     barcodes = [line.text for line in lines if line.reader == BARCODE and line.text]
     if any(not format_of(value, formats) for value in barcodes):
         # One in seven of any ten digits passes DHL's check, so a bare barcode may as well be an order's.
@@ -95,7 +97,7 @@ def _captioned(place: Place, formats: Sequence[NumberFormat]) -> str | None:
         if _SHAPES[IATA].fullmatch(written):
             return value
         is_in_fours = re.match(r"\d{4}[ -]\d{3}", written) and all(len(value) < one.length for one in formats)
-        if is_in_fours or run.is_lookalike or not _is_clear(run):
+        if is_in_fours or run.is_lookalike or not is_read_clearly(run):
             continue
         if is_valid(value, FORMATS.values()):
             return value
@@ -105,7 +107,7 @@ def _captioned(place: Place, formats: Sequence[NumberFormat]) -> str | None:
     return None
 
 
-def _is_clear(run: Run) -> bool:
+def is_read_clearly(run: Run) -> bool:
     return run.line.reader != SPOTTER and run.line.confidence >= CLEAR_CONFIDENCE and not run.doubts
 
 
