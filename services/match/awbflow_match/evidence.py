@@ -35,6 +35,9 @@ class FileSummary:
     read_whole: tuple[int, ...] = ()
     carrier: Carrier | None = None
     """The PDF that the file was attached inside."""
+    mails: tuple[str, ...] = ()
+    """The mails that it came in, outermost first."""
+    is_mail_text: bool = False
 
     @property
     def pages(self) -> int:

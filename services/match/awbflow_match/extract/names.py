@@ -8,6 +8,7 @@ from awbflow.domain.decisions import Caption, Observation, Source
 from awbflow.domain.families import Context
 from awbflow.domain.formats import format_of, is_valid, passes_check_digit
 from awbflow.domain.house_numbers import carriers_among, formats_to_read, patterns_among
+from awbflow.domain.mail_wording import is_reply
 from awbflow.domain.next_shipment import NEXT_SHIPMENT
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import TEXT, Line
@@ -74,7 +75,7 @@ def _in_folders(path: str, rules: Rules) -> list[Observation]:
 
 def _in_subject(subject: str, rules: Rules, context: Context) -> Iterator[Observation]:
     text = _Text(subject.replace("_", " "), Source.SUBJECT, rules, is_name=True)
-    caption = Caption.REPLY if context.is_reply or mail_wording.is_reply(subject) else None
+    caption = Caption.REPLY if context.is_reply or is_reply(subject) else None
     caption = Caption.SENTENCE if context.is_text_lost else caption  # the text might have spoken against it
     for seen in (*(text.seen(run) for run in text.runs if is_valid(run.value, text.formats)), *text.not_whole()):
         yield _unless_ruled_out(seen, caption) if caption else seen

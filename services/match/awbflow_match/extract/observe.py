@@ -15,7 +15,7 @@ from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, PageReading, Reading
 from awbflow_match.evidence import Evidence, FileSummary
-from awbflow_match.extract import layout
+from awbflow_match.extract import layout, mail_text
 from awbflow_match.extract.captions import CaptionMatcher
 from awbflow_match.extract.columns import mark_columns
 from awbflow_match.extract.digit_runs import Run, blanked
@@ -49,6 +49,8 @@ def observe(
     context: Context = NO_CONTEXT,
 ) -> Evidence:
     """Finds the numbers in a file's readings and in what it came with. The first reading is render's, of every page."""
+    if context.is_mail_text:
+        return mail_text.evidence_of(in_names(name, subject, rules, context), readings[0], rules, context.mails)
     marks = Marks(readings)
     readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
     shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
@@ -72,7 +74,17 @@ def observe(
     depth = max(reading.depth for reading in readings)
     kinds = tuple(page.kind for page in pages)
     survey = FileSummary(
-        rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible, whole, context.carrier
+        rules,
+        readers,
+        kinds,
+        scanned,
+        depth,
+        shortfall,
+        tuple(observer.unanswered),
+        illegible,
+        whole,
+        context.carrier,
+        context.mails,
     )
     return marks.added_to(Evidence(survey, tuple(observer.seen), tuple(pages)))
 

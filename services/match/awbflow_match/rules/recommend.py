@@ -10,7 +10,7 @@ from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth, Hidden, LooseEnd
 from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.list_snapshot import ListSnapshot
-from awbflow_match.rules import links
+from awbflow_match.rules import links, mail_text
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.findings import loose_end
 from awbflow_match.rules.outcomes import documents_of
@@ -65,7 +65,7 @@ class Assessment:
 
     def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
         self.survey = evidence.survey
-        trusted = _name_alone(evidence) if self.survey.rules.trust_names else None
+        trusted = _name_alone(evidence) if self.survey.rules.trust_names and not self.survey.is_mail_text else None
         self.is_settled_by_name = (
             trusted is not None and Assessment(trusted, listing).outcome().status is Status.MATCHED
         )
@@ -73,6 +73,10 @@ class Assessment:
         self.file = self.family.files[None]
         self._ties = Ties(self.family)
         self.documents = documents_of(self.family, self._ties)
+        if self.survey.is_mail_text:
+            self.documents = [
+                mail_text.decided(self.family, self.documents[0], lambda one: Assessment(one, listing).outcome())
+            ]
         shown = ((paper, self.family.shown[paper]) for paper in self.family.papers_of[None])
         self.open = [place for paper, numbers in shown for place in numbers.unresolved(self._ties.numbers_for(paper))]
 
