@@ -60,6 +60,7 @@ class Reason(StrEnum):
     NEEDS_LIBREOFFICE = "needs_libreoffice"
     DAMAGED_FILE = "damaged_file"
     PASSWORD_PROTECTED = "password_protected"
+    ENCRYPTED_MAIL = "encrypted_mail"
     FILE_TOO_LARGE = "file_too_large"
     TOO_MANY_PAGES = "too_many_pages"
     IMAGE_TOO_LARGE = "image_too_large"
@@ -141,6 +142,7 @@ _WORDS = {
     Reason.NEEDS_LIBREOFFICE: "it is an Office or text file, and will be read once LibreOffice is installed",
     Reason.DAMAGED_FILE: "the file is cut short or damaged",
     Reason.PASSWORD_PROTECTED: "it needs a password to open",
+    Reason.ENCRYPTED_MAIL: "it is encrypted, and only its recipient's own mail program can open it",
     Reason.FILE_TOO_LARGE: "the file is over the size limit",
     Reason.TOO_MANY_PAGES: "it is over the page limit",
     Reason.IMAGE_TOO_LARGE: "an image in it has too many pixels to decode",

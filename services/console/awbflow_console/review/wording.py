@@ -27,14 +27,19 @@ _PROCESSING_FAULTS = (
     Reason.WORKER_DIED,
     Reason.UNDECODABLE,
 )
-RETRYABLE = (*_PROCESSING_FAULTS, *_OVER_A_LIMIT, Reason.LOST_FROM_STORE, Reason.NEEDS_LIBREOFFICE)
+RETRYABLE = (
+    *_PROCESSING_FAULTS,
+    *_OVER_A_LIMIT,
+    Reason.LOST_FROM_STORE,
+    Reason.NEEDS_LIBREOFFICE,
+    Reason.NO_ATTACHMENT,
+)
 """For any other reason, the same bytes give the same reading."""
 _UNUSABLE = (
     Reason.EMPTY_FILE,
     Reason.NOT_A_DOCUMENT,
     Reason.DAMAGED_FILE,
     Reason.UNKNOWN_COMPRESSION,
-    Reason.NO_ATTACHMENT,
     Reason.DYNAMIC_FORM,
 )
 _ADVICE = {
@@ -58,6 +63,8 @@ _ADVICE = {
     Reason.CANDIDATE_REJECTED: "Go by the page, and not by the reading.",
     Reason.NEEDS_LIBREOFFICE: "Have LibreOffice Writer and Calc installed where awbflow runs. It then goes on.",
     Reason.PASSWORD_PROTECTED: "Ask the sender for the password.",
+    Reason.ENCRYPTED_MAIL: "Open it in the mailbox and upload what is inside, or ask for it unencrypted.",
+    Reason.NO_ATTACHMENT: "Retry it, to have any text of its own filed. If it is empty, reject it.",
     Reason.LOST_FROM_STORE: "Retry it once it has been restored. Or ask the sender for it again, and reject this one.",
     Reason.PRINT_FAILED: "Filing it again tries the printing again.",
     Reason.ORIGINAL_REFILED: "Check where its other pages belong. The repeats are not printed meanwhile.",
