@@ -143,6 +143,7 @@ class Identifier:
     def _open(self, arrival: _Arrival, one: _Paperwork, original: BinaryIO, refusal: Reason | None = None) -> None:
         """Takes a document as far as it gets without its relatives, or opens a container's members."""
         arrival.files.append(one.file)
+        has_attachments = False
         try:
             if refusal:
                 raise BadDocument(refusal)
@@ -151,7 +152,8 @@ class Identifier:
                     self._expand(arrival, one, original)
                     return
                 one.readings, one.file.pages = [text], len(text.pages)
-                self._advance(one, clean, (lambda _: None) if one.file.parent else None)
+                has_attachments = text.has_attachments
+                self._advance(one, clean, (lambda _: None) if one.file.parent or has_attachments else None)
                 if one.readings and any(page.needs_ocr for page in text.pages):
                     clean.seek(0)
                     start = arrival.waiting_copies.seek(0, SEEK_END)
@@ -160,21 +162,31 @@ class Identifier:
         except Failed as failure:
             one.end_in(_quarantined(failure))
         arrival.add(one)
+        if has_attachments:
+            self._expand(arrival, one, original, is_carrier=True)
 
-    def _expand(self, arrival: _Arrival, container: _Paperwork, original: BinaryIO) -> None:
+    def _expand(
+        self, arrival: _Arrival, container: _Paperwork, original: BinaryIO, *, is_carrier: bool = False
+    ) -> None:
         file, unpacked = container.file, arrival.unpacked
         room = UnpackBudget.within(
             self._unpacker.limits, file.nesting, len(unpacked), sum(one.size for one in unpacked)
         )
         with scratch_file() as packed:
-            contents = self._unpacker.unpack(original, room, packed)
+            contents = (self._unpacker.unpack_attachments if is_carrier else self._unpacker.unpack)(
+                original, room, packed
+            )
             unpacked += contents.members
-            file.outcome = contents.outcome
-            for member, content in members_of(contents, packed):
-                context = file.context.of_member(file.file, member, contents.texts)
+            if not is_carrier:
+                file.outcome = contents.outcome
+            for at, (member, content) in enumerate(members_of(contents, packed)):
+                if is_carrier:
+                    context = file.context.of_attachment(file.id, at, member.page)
+                else:
+                    context = file.context.of_member(file.file, member, contents.texts)
                 inner = Identified(member.name, file, subjects(file.subject, member.subject), context)
                 family = family_of(file.id, container.progress.family, file.subject, member.subject, file.context)
-                progress = Progress(inner.id, family, derived_id(file.id, member.folder))
+                progress = Progress(inner.id, family, derived_id(file.id, member.folder), came_with=context.stored)
                 self._open(arrival, _Paperwork(inner, progress), content, member.refusal)
 
     def _resume(self, arrival: _Arrival, one: _Paperwork) -> None:

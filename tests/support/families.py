@@ -6,6 +6,8 @@ from functools import partial
 import pytest
 
 from awbflow.db import tables
+from awbflow.decisions import store as decisions
+from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import Limits
 from awbflow_match.decide.stage import decide
 from awbflow_match.extract.stage import extract
@@ -46,7 +48,11 @@ class Post:
 
     def handle(self, event_id, topic, event):
         self._handled.add(event_id)
-        call(self.ports, self._stages[topic], event)
+        try:
+            call(self.ports, self._stages[topic], event)
+        except BadDocument as refused:
+            with self.ports.database.transaction() as db:
+                decisions.quarantine(db, "yyz", event.submission_id, refused.reason)
 
     def names(self):
         return {row.id: row.name for row in rows(self.ports, tables.submissions)}

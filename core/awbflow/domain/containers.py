@@ -1,4 +1,4 @@
-"""Containers: ZIP files, PDF portfolios and mail. Each member becomes a submission of its own."""
+"""Containers: ZIP files, mail, and PDFs with files inside. Each member becomes a submission of its own."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,6 +16,10 @@ class Skip(StrEnum):
     """A digital signature, a business card, an invitation or a delivery report."""
     SYSTEM_FILE = "system_file"
     PORTFOLIO_COVER = "portfolio_cover"
+    MACHINE_DATA = "machine_data"
+    """What a PDF carries for programs: its invoice as XML, print settings, signatures and certificates."""
+    SOURCE_FILE = "source_file"
+    """The file that a PDF was made from, which its pages show."""
     HIDDEN = "hidden"
     """An Office file's sheet, rows, columns or text that its own program would not show."""
     DELETED = "deleted"
@@ -43,6 +47,8 @@ class Member:
     texts: tuple[int, ...] = ()
     """Which of the container's texts are those mails'."""
     folder: str = ""
+    page: int | None = None
+    """The page of a PDF that it is attached to, unless it is attached to the whole."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,11 +76,11 @@ class Descendants:
     @property
     def losing_bytes(self) -> list[Relative]:
         """The files whose originals go, whole or to be replaced."""
-        return [*self.submissions, *(one.file for one in self.shares if one.pages)]
+        return [*self.submissions, *(one.file for one in self.shares if one.loses_bytes)]
 
 
 def of(db: Connection, site: str, whole: list[Relative], shares: Sequence[Share] = ()) -> Descendants:
-    relatives = [*whole, *(one.file for one in shares if one.pages)]
+    relatives = [*whole, *(one.file for one in shares if one.loses_bytes)]
     ids, hashes = [one.id for one in relatives], {one.sha256 for one in relatives if one.sha256}
     filed = [*db.execute(_FILINGS.where(filings.c.submission_id.in_([one.id for one in whole])))]
     for one in shares:  # with any that had the pages under a wrong number, and put them into a batch

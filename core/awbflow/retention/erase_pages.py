@@ -37,7 +37,7 @@ def from_records(db: Connection, erasure: Erasure, share: Share) -> int:
         if row.documents:
             left["documents"] = _with_erased(msgspec.convert(row.documents, list[Document]), share.pages)
         statements.change(db, tables.decisions, left, submission_id=file_id, version=row.version)
-    if share.pages:
+    if share.loses_bytes:
         file = share.file
         tombstones.add(
             db, erasure.id, file.site, [Tombstone.of_replaced(erasure.id, file_id, file.sha256, file.original)]
@@ -58,6 +58,8 @@ def _decide(db: Connection, erasure: Erasure, share: Share) -> None:
     if (before := decisions.current(db, submission)) is None or not before.documents:
         return  # in a restored database that has yet to read it
     others = [one for one in before.documents if (one.disposition, one.awb) != (Disposition.FILED, share.awb)]
+    if not share.pages and len(others) == len(before.documents):
+        return  # it loses only an attachment
     # Only a restored database can have filed under it what a person has since given to another shipment.
     unplaced = dispositions.without(before.documents, dispositions.pages_of(others))
     others += [Document(one.pages, Disposition.OPEN, one.kind, reason=Reason.NO_TIE) for one in unplaced]

@@ -71,7 +71,12 @@ def reapply(db: Connection, known: Erasure, stones: list[Tombstone]) -> None:
     tombstones.add(db, erasure.id, erasure.site, stones)
     ids = {one.submission_id for one in stones}
     family, pages = families.of(db, erasure.site, {*ids, *erasure.tally.pages}, lock=True), erasure.tally.pages
-    shares = [Share(one, erasure.name or "", tuple(pages[one.id])) for one in family if one.id in pages]
+    replaced = {one.sha256 for one in stones if one.is_of_replaced}
+    shares = [
+        Share(one, erasure.name or "", tuple(pages[one.id]), loses_attachment=one.sha256 in replaced)
+        for one in family
+        if one.id in pages
+    ]
     erase(db, erasure.id, [one for one in family if one.id in ids], shares)
     for one in stones:  # of a file that came and went after the backup
         if one.channel and one.source_key and one.received_at:

@@ -94,8 +94,11 @@ def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, 
     shares = [one for one in every if not one.is_whole_file]
     wanted = [*(one.file.id for one in every), *rejected] if is_shipment else [subject.name]
     family = families.of(db, site, wanted, lock=lock)
+    if carriers := families.carriers_of(family, wanted):
+        shares = _with_carriers(db, subject, shares, carriers, wanted)
     cut = [one for one in shares if not (with_other_shipments and one.other_shipments)]
-    touched = [one for one in families.with_containers_and_members(family, wanted) if one.status != Status.ERASED]
+    related = families.with_containers if is_shipment else families.with_containers_and_members
+    touched = [one for one in related(family, wanted) if one.status != Status.ERASED]
     going = [one for one in touched if one.id not in {share.file.id for share in cut}]
     if not touched:
         for _, master in db.execute(shipment_search.masters(site, [subject.name])).all():
@@ -120,7 +123,7 @@ def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, 
         remaining |= {one: PROPOSED for one in _proposed_for(db, site, subject.name) if one not in whole}
     blocking = {hold.id: hold for one in touched if (hold := cover.of(one.root))}
     blocking |= {hold.id: hold for hold in hold_store.active(db, site) if is_shipment and hold.subject == subject}
-    stranded = [one.id for one in family if _is_stranded(one, found.ids)]
+    stranded = [one.id for one in family if _is_stranded(one, [file.id for file in found.losing_bytes])]
     holds = list(blocking.values())
     return Preview(subject, found, counts_of(found), holds, remaining, other_shipments, stranded, shares)
 
@@ -148,6 +151,22 @@ def _shares(db: Connection, subject: Subject, showing: Collection[str], *, lock:
     pages = {one.file.sha256: one.pages for one in own if not one.is_whole_file}
     twins = db.scalars(select(_FILE.id).where(_FILE.site == subject.site, _FILE.sha256.in_(pages)))
     return [*own, *among(set(twins) - {one.file.id for one in own}, pages)]
+
+
+def _with_carriers(
+    db: Connection, subject: Subject, shares: list[Share], carriers: list[Relative], wanted: Collection[str]
+) -> list[Share]:
+    """Adds the PDFs that lose an attachment and keep pages, which may be another shipment's."""
+    if subject.extent is not Extent.SHIPMENT:
+        raise Refused(
+            f"It was attached inside submission {carriers[0].id}, whose original holds it too. "
+            "Erase that submission, or the attachment's shipment."
+        )
+    found = {one.file.id: one for one in shares}
+    for one in (one for one in carriers if one.id in found or one.id not in wanted):
+        share = found.get(one.id) or shipment_pages.of(db, one, subject.name)
+        found[one.id] = shipment_pages.with_attachments(db, share)
+    return list(found.values())
 
 
 def _is_stranded(one: Relative, going: list[str]) -> bool:

@@ -20,7 +20,6 @@ from awbflow.db import statements, tables
 from awbflow.decisions import manual_review, notify_targets, review_copies, store as decisions
 from awbflow.domain.actions import Kind
 from awbflow.domain.filenames import folded_name
-from awbflow.domain.ids import id_at
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.retention import Extent
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
@@ -33,7 +32,7 @@ from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.sandbox import Sandbox
 from awbflow.queue import outbox
-from awbflow.retention import delete_rows, erasure_store, take_back
+from awbflow.retention import delete_rows, erasure_store, shipment_pages, take_back
 from awbflow.retention.erasure_store import Erasure
 from awbflow.sites import store as sites
 from awbflow.submissions import clean_copies, pending_objects, store as submissions, tombstones
@@ -54,8 +53,7 @@ class _Replacement:
 
     @property
     def key(self) -> str:
-        file = self.submission
-        return keys.original(file.site, id_at(file.received_at, file.id, *self.pages))
+        return shipment_pages.key_without(self.submission, self.pages)
 
     @property
     def hash_without_bytes(self) -> str:
@@ -64,6 +62,8 @@ class _Replacement:
 
     def is_due(self, db: Connection) -> bool:
         file = self.submission
+        if not self.pages:  # it is due only if it has lost an attachment
+            return bool(file.sha256) and tombstones.is_replaced(db, file.site, file.sha256 or "")
         if file.original or not file.sha256:
             return file.original not in (None, self.key)
         return tombstones.is_replaced(db, file.site, file.sha256)
@@ -107,7 +107,7 @@ def _due(db: Connection, erasure: Erasure, ids: Collection[str], *, lock: bool =
         for submission_id, pages in other.tally.pages.items():
             erased[submission_id].update(pages)
     wanted = (_Replacement(one, tuple(sorted(erased[one.id]))) for one in files)
-    return [one for one in wanted if one.pages and one.is_due(db)]
+    return [one for one in wanted if one.is_due(db)]
 
 
 def _replace(ports: Ports, erasure: Erasure, wanted: _Replacement) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, select
 
@@ -11,10 +11,13 @@ from awbflow.decisions import filings, store as decisions
 from awbflow.domain.decisions import Disposition, Document
 from awbflow.domain.dispositions import fates, open_pages, pages_of
 from awbflow.domain.formats import is_valid
+from awbflow.domain.ids import id_at
 from awbflow.domain.wording import counted, numbered
+from awbflow.infra.objects import keys
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.families import Relative
+from awbflow.submissions.store import Submission
 
 _UNFILED = (Disposition.OLD_COVER, Disposition.LEFT_OUT, Disposition.NOT_PRINTED)
 
@@ -34,6 +37,13 @@ class Share:
     """Those that wait for a person, and are not its."""
     proposed_pages: tuple[int, ...] = ()
     """The open ones that are proposed for it."""
+    loses_attachment: bool = False
+    """A file that goes was attached inside it."""
+
+    @property
+    def loses_bytes(self) -> bool:
+        """Whether its original is to be replaced."""
+        return bool(self.pages or self.loses_attachment)
 
     @property
     def is_whole_file(self) -> bool:
@@ -41,7 +51,9 @@ class Share:
 
     @property
     def goes_in_words(self) -> str:
-        return numbered("page", self.pages) if self.pages else "only its filing"
+        pages = numbered("page", self.pages) if self.pages else ""
+        attached = "what is attached inside it" if self.loses_attachment else ""
+        return " and ".join(filter(None, (pages, attached))) or "only its filing"
 
     @property
     def stays_in_words(self) -> str:
@@ -85,6 +97,20 @@ def of(db: Connection, file: Relative, awb: str, also: Collection[int] = ()) -> 
         tuple(page for page in open_pages(documents) if page not in own),
         tuple(page for page in open_pages(one for one in documents if one.awb == awb) if page not in own),
     )
+
+
+def with_attachments(db: Connection, share: Share) -> Share:
+    """The share of a PDF that stays, though a file goes that was attached inside it. Its original loses that."""
+    file = share.file
+    decision = decisions.current(db, submissions.get(db, file.site, file.id))
+    erased = sorted(pages_of(decision.documents if decision else (), Disposition.ERASED))
+    has_attachments = file.original not in (None, key_without(file, erased))
+    return replace(share, loses_attachment=has_attachments)
+
+
+def key_without(file: Relative | Submission, pages: Sequence[int]) -> str:
+    """The key of the original that takes a file's place once these pages are erased. It has no attachments."""
+    return keys.original(file.site, id_at(file.received_at, file.id, *pages))
 
 
 def _last_filed(db: Connection, submission_id: str) -> dict[int, Set[str]]:

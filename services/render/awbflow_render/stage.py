@@ -1,4 +1,4 @@
-"""The render stage: stores a submitted file's clean copy and text, or expands it if it is a container."""
+"""The render stage: stores a submitted file's clean copy and text, and unpacks any files that are inside it."""
 
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -54,6 +54,9 @@ def _render(
     # Where names are trusted, match asks for the scans to be read only if the name does not settle it.
     trusts_names = work.policy_for(event.submission_id).numbers.trust_names
     ocr_pages = () if trusts_names else tuple(page.page for page in text.pages if page.needs_ocr)
+    if text.has_attachments and event.original and work.replay_id is None:
+        with work.ports.objects.open(event.original) as original:
+            expand(unpacker, event.submission_id, original, work, is_carrier=True)
     if ocr_pages and work.replay_id is None:
         submissions.set_clean(work.db, event.submission_id, clean_key, len(text.pages))
     work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pymupdf import mupdf
 
 from awbflow.documents.pages.pdf import Document, items, low_level
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,26 @@ def in_name_tree(document: Document) -> Iterator[Attached]:
         seen |= numbers
         pending += reversed(items(kids))
         yield from map(_attached, items(node.pdf_dict_gets("Names"))[1::2])
+
+
+def content_of(document: Document, file: Attached, most_bytes: int) -> bytes:
+    """Its bytes, which are measured first: a few kilobytes can unpack to fill the memory."""
+    if not file.stream:
+        raise BadDocument(Reason.DAMAGED_FILE)
+    try:
+        if mupdf.fz_skip(mupdf.pdf_open_stream_number(low_level(document), file.stream), most_bytes + 1) > most_bytes:
+            raise BadDocument(Reason.FILE_TOO_LARGE)
+        return bytes(document.xref_stream(file.stream))
+    except (mupdf.FzErrorFormat, mupdf.FzErrorLibrary, mupdf.FzErrorSyntax, mupdf.FzErrorUnsupported) as error:
+        raise BadDocument(Reason.DAMAGED_FILE) from error
+
+
+def is_source_of(document: Document, file: Attached) -> bool:
+    """Whether the PDF says that it was made from this file, as LibreOffice's hybrid PDF does."""
+    named = items(mupdf.pdf_trailer(low_level(document)).pdf_dict_gets("AdditionalStreams"))
+    is_believed = "TCPDF" not in (document.metadata["producer"] or "")  # which calls every attachment the source
+    is_declared = file.relationship == "Source" and file.page is None and is_believed
+    return is_declared or file.stream in [one.pdf_to_num() for one in named]
 
 
 def catalog(document: Document) -> mupdf.PdfObj:

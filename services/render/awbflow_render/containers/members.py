@@ -16,18 +16,25 @@ from awbflow.infra.disk import scratch_file, sha256_of
 from awbflow.infra.messages.events import Submitted
 from awbflow.submissions import family_progress, mail_texts, pending_objects, store as submissions
 from awbflow.submissions.store import Submission
+from awbflow.worker.stage import RetryLater
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_render.containers.unpacker import Unpacker, members_of
 
 
-def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: UnitOfWork) -> None:
+def expand(
+    unpacker: Unpacker, container_id: str, original: BinaryIO, work: UnitOfWork, *, is_carrier: bool = False
+) -> None:
+    """With `is_carrier` it is a PDF with attachments, which stays a document and gets its own outcome."""
+
+    def is_done(file: Submission) -> bool:
+        return file.skipped is not None if is_carrier else file.status == Status.EXPANDED
+
     with work.ports.database.reading() as db:
-        container = submissions.get(db, work.site, container_id)
-        if container.status == Status.EXPANDED:
+        if is_done(container := submissions.get(db, work.site, container_id)):
             return
         room = _room_left(db, container, unpacker.limits)
     with scratch_file() as packed:
-        contents = unpacker.unpack(original, room, packed)
+        contents = (unpacker.unpack_attachments if is_carrier else unpacker.unpack)(original, room, packed)
         container = replace(container, sender=container.sender or contents.sender)
         with work.ports.database.transaction() as db:
             keys = pending_objects.reserve(db, work.site, len(contents.members))
@@ -43,14 +50,21 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Unit
             work.ports.objects.purge(key)
         raise
     submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
-    if submissions.get(db, work.site, container.id).status == Status.EXPANDED:  # by another worker, meanwhile
+    if is_done(submissions.get(db, work.site, container.id)):  # by another worker, meanwhile
         return
     if refusal := _room_left(db, container, unpacker.limits).refusal(len(made), sum(one.size for one in made)):
-        raise BadDocument(refusal)
+        if not is_carrier:
+            raise BadDocument(refusal)
+        if any(one.original for one in made):  # the room has shrunk meanwhile, so next time they are refused
+            raise RetryLater
     submissions.set_contents(db, container.id, contents.skipped, container.sender)
-    decisions.conclude(db, work.site, container.id, contents.outcome)
-    for submission, member in zip(made, contents.members, strict=True):
-        context = container.context.of_member(container.name, member, texts)
+    if not is_carrier:
+        decisions.conclude(db, work.site, container.id, contents.outcome)
+    for at, (submission, member) in enumerate(zip(made, contents.members, strict=True)):
+        if is_carrier:
+            context = container.context.of_attachment(container.id, at, member.page)
+        else:
+            context = container.context.of_member(container.name, member, texts)
         submissions.add(db, replace(submission, came_with=context.stored))
         urgency.mark_by_name(db, submission)
         if submission.sha256 and submission.original:
@@ -58,7 +72,10 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Unit
             work.emit(Submitted(submission.id, submission.sha256, submission.original))
         elif member.refusal:
             decisions.quarantine(db, work.site, submission.id, member.refusal)
-    family_progress.enrol(db, container, made, [member.folder for member in contents.members])
+    if is_carrier:
+        family_progress.enrol_attachments(db, container, made)
+    else:
+        family_progress.enrol(db, container, made, [member.folder for member in contents.members])
 
 
 def _room_left(db: Connection, container: Submission, limits: Limits) -> UnpackBudget:

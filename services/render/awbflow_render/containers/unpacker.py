@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
+import structlog
+
 from awbflow.domain.containers import Contents, Member, UnpackBudget
 from awbflow.domain.errors import Failed
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.sandbox import Sandbox
+from awbflow.infra.telemetry import logs
+
+log = structlog.get_logger()
 
 
 class Unpacker:
@@ -18,8 +23,19 @@ class Unpacker:
 
     def unpack(self, source: BinaryIO, room: UnpackBudget, packed: BinaryIO) -> Contents:
         """Write the members end to end to `packed`. What is no container raises BadDocument."""
+        return self._run("unpack", source, room, packed)
+
+    def unpack_attachments(self, pdf: BinaryIO, room: UnpackBudget, packed: BinaryIO) -> Contents:
+        """As `unpack`, for a PDF that goes on whatever becomes of them. If that fails, one member says why."""
+        try:
+            return self._run("unpack_attachments", pdf, room, packed)
+        except Failed as failure:
+            log.warning("attachments_refused", reason=failure.reason.value, error=logs.describe(failure))
+            return Contents((Member("attachments", refusal=failure.reason),))
+
+    def _run(self, job: str, source: BinaryIO, room: UnpackBudget, packed: BinaryIO) -> Contents:
         contents = self._sandbox.run(
-            "unpack", Contents, {"room": room}, source=source, output=packed, steps=self.limits.members
+            job, Contents, {"room": room}, source=source, output=packed, steps=self.limits.members
         )
         sizes = [member.size for member in contents.members]
         is_astray = any(at not in range(len(contents.texts)) for member in contents.members for at in member.texts)
