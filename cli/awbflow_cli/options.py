@@ -51,7 +51,9 @@ AllowHttp = Annotated[bool | None, Option("--allow-http/--no-allow-http", help="
 Formats = Annotated[
     list[str] | None,
     Option(
-        "--format", metavar="NAME", help="A number format: fedex (the default), iata, dhl or ups. Give each wanted."
+        "--format",
+        metavar="NAME",
+        help="A number format: fedex (the default), fedex-ground, iata, dhl or ups. Give each wanted.",
     ),
 ]
 Captions = Annotated[

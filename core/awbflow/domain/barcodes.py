@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from awbflow.domain.formats import FORMATS, SHORTEST, canonical
+from awbflow.domain.formats import FEDEX_GROUND, FORMATS, SHORTEST, canonical
+from awbflow.domain.long_forms import ground_numbers
 
 CODE_128, GS1_128, CODE_39, CODABAR, PDF417 = "code128", "gs1-128", "code39", "codabar", "pdf417"
 
@@ -54,6 +55,8 @@ def _house_numbers(symbology: str, payload: str) -> Iterator[str]:
 
 def _places(symbology: str, payload: str) -> Iterator[tuple[str, str, bool]]:
     """Each place where a number may be: its format, what stands there, and whether that is a master's."""
+    if symbology in (CODE_128, GS1_128) and payload.isdigit():
+        yield from ((FEDEX_GROUND.name, number, False) for number, _ in ground_numbers(payload))
     if symbology == PDF417:
         yield from _transport_message(payload)
     elif symbology == CODABAR:
@@ -82,6 +85,7 @@ def _transport_message(payload: str) -> Iterator[tuple[str, str, bool]]:
         return
     own = number[:12] if re.fullmatch(r"\d{12}(\d{4})?", number, re.ASCII) else ""
     yield "fedex", own, False
+    yield FEDEX_GROUND.name, number, False
     yield from (("fedex", master, True) for master in _MASTER.findall(payload) if master != own)
 
 

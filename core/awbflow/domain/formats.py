@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from awbflow.domain.check_digits import check_digit, mod_seven_digit, ups_digit
+from awbflow.domain.check_digits import check_digit, gs1_digit, mod_seven_digit, ups_digit
 from awbflow.domain.errors import Refused
 
 SHORTEST, LONGEST = 4, 24
@@ -54,13 +54,14 @@ class NumberFormat:
 
 
 FEDEX = NumberFormat("fedex", 12, _DIGITS, check_digit, ((4, 4, 4),), ("FedEx", "Federal Express"), prefix="400")
+FEDEX_GROUND = NumberFormat("fedex-ground", 15, _DIGITS, gs1_digit, ((7, 8), (7, 7, 1), (4, 4, 4, 3)), FEDEX.carriers)
 IATA = NumberFormat("iata", 11, _DIGITS, lambda rest: mod_seven_digit(rest[3:]), ((3, 8), (3, 4, 4)))
 DHL = NumberFormat("dhl", 10, _DIGITS, mod_seven_digit, ((2, 4, 4),), ("DHL",))
 UPS = NumberFormat(
     "ups", 18, re.compile("1Z[0-9A-Z]{15}[0-9]"), ups_digit, ((2, 3, 3, 2, 4, 4), (2, 6, 2, 8)), ("UPS",)
 )
 
-FORMATS: dict[str, NumberFormat] = {one.name: one for one in (FEDEX, IATA, DHL, UPS)}
+FORMATS: dict[str, NumberFormat] = {one.name: one for one in (FEDEX, FEDEX_GROUND, IATA, DHL, UPS)}
 DEFAULT_FORMATS = (FEDEX.name,)
 
 

@@ -66,6 +66,7 @@ class _DeepRead:
             for close_up in photo.close_ups(view, spotted, (), _ZOOM):
                 self._close_up(close_up)
                 spotted = not_superseded(view, spotted, close_up, self._formats)
+            spotted = photo.without_noise(view, spotted)
             bars = [place for place in bars if not photo.is_bare_at(view.box(place))]
         self.lines += read_bars(view, bars, thorough=True)
         self.lines += [view.line(seen, SPOTTER, "page") for seen in spotted]

@@ -10,14 +10,18 @@ from awbflow.documents.readers.recognition import Recognition
 from awbflow.documents.readers.regions import Region
 from awbflow.domain.formats import IATA, NumberFormat
 from awbflow.domain.house_numbers import carriers_among, houses_in, patterns_among
+from awbflow.domain.long_forms import FILLER, numbers_alone
 from awbflow.domain.reading import Doubt
 
 # Digits, with the separators of their groups and a letter or two that may be slips. Or a UPS number.
-_RUN = re.compile(r"[1I]Z(?: ?[0-9A-Z]){15,17}|[0-9](?:(?:[ .,:/-]{1,3}|[A-Z*#+]{1,2} ?| [A-Z*])?[0-9])+")
+_RUN = re.compile(
+    r"[1I]Z(?: ?[0-9A-Z]){15,17}|"
+    rf"[0-9](?:(?:[ .,:/-]{{1,3}}|{FILLER}+|[A-Z*#+]{{1,2}} ?| [A-Z*])?[0-9])+"
+)
 _DIGIT_LIKE = re.compile(r"(?<![A-Z])[0-9OIL]{3,}(?![A-Z])(?:[ -][0-9OIL]{3,}(?![A-Z]))*")
 _CODE = re.compile(r"(?:\b[A-Z]{2,3} (?=[0-9]))?[0-9A-Z*]{2,}(?:[-/][0-9A-Z*]+)*")
 _AS_DIGITS = str.maketrans("OIL", "011")
-_GROUP = re.compile(r"[^ .,:/-]+")
+_GROUP = re.compile(rf"[^{FILLER} .,:/-]+")
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[A-Z+*]{0,3}$"), re.compile(r"[A-Z*]{0,3}")
 _LONGEST = 34
 _MOST_GROUPS = 18
@@ -44,7 +48,7 @@ def promising_runs(seen: Recognition, formats: Sequence[NumberFormat], *, all_of
         formats = tuple(dict.fromkeys((*carriers_among(formats), IATA)))  # the masters' too
     runs = []
     if len(seen.text) >= _SHORTEST_NUMBER:
-        seen = _with_digits(seen)
+        seen = _with_digits(replace(seen, text=numbers_alone(seen.text)))
         if not (runs := list(_in_line(seen, formats, all_of_them=all_of_them))) and not houses and _is_garbled(seen):
             runs = [Run(seen.region, seen.region, max(len(seen.text), _GROUPED_LENGTH), None)]
     # A lettered house's digits may pass for a carrier's number, and a master's serial for a house of digits alone.
@@ -145,6 +149,7 @@ def _check_run(seen: Recognition, places: list[int], number_format: NumberFormat
 
 def _around(seen: Recognition, start: int, end: int, value: str | None) -> Run:
     """Takes in letters that touch the run, and stops short of the words beside it."""
+    start = len(seen.text[:start].rstrip(FILLER))  # or the crop would end within a digit
     start -= len(_GLUED_BEFORE.findall(seen.text[max(0, start - 3) : start])[0])
     end += len(_GLUED_AFTER.findall(seen.text[end : end + 3])[0])
     region, offsets = seen.region, seen.offsets

@@ -106,6 +106,7 @@ def _read_page(
             spotted = not_superseded(view, spotted, close_up, formats)
             bars = [line for line in bars if line.text or not close_up.shows(corners(line.box))]
         bars = [line for line in bars if line.text or not photo.is_bare_at(line.box)]
+        spotted = photo.without_noise(view, spotted)
     read_view(view, bars, spotted)
     lifted, regions = under_stamps(view, finder)
     stamped = _legible(lifted, regions)

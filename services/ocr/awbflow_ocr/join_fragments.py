@@ -6,16 +6,20 @@ from collections.abc import Iterator, Sequence
 
 from awbflow.documents.readers.recognition import Recognition
 from awbflow.documents.readers.regions import Region
+from awbflow.domain.long_forms import iata_numbers
 
 _PIECE = re.compile(r"(?:[0-9][ .-]{0,2}){1,11}")
 _ENDS_IN_PIECE = re.compile(r"(?<![0-9])(?:[0-9][ .-]{0,2}){1,11}$")
 _WIDEST_GAP, _LEVEL = 3.2, 0.45  # letter heights
 _DIGITS = range(10, 17)
 _MOST_PIECES = 600
+_PREFIX_BOX = re.compile(r"[0-9]{3}(?:[ *-]{0,3}[A-Z]{3})?[ *-]{0,2}")
+_MOST_PREFIXES, _MOST_BOXES, _LONGEST_BOX = 20, 3, 16
 
 
 def joined_regions(spotted: Sequence[Recognition]) -> Iterator[Region]:
     """Each row of neighbouring pieces whose digits add up to about one number."""
+    yield from _with_airports(spotted)
     pieces = [seen for seen in spotted if _PIECE.fullmatch(seen.text)][:_MOST_PIECES]
     after = {}
     for seen in spotted:
@@ -34,6 +38,21 @@ def joined_regions(spotted: Sequence[Recognition]) -> Iterator[Region]:
             written = _ENDS_IN_PIECE.findall(first.text)[0] + "".join(piece.text for piece in row[1:])
             if sum(map(str.isdigit, written)) in _DIGITS:
                 yield _spanning(first.region, row[-1].region)
+
+
+def _with_airports(spotted: Sequence[Recognition]) -> Iterator[Region]:
+    """Each row of boxes that has an air waybill's prefix, airport and serial."""
+    short = [seen for seen in spotted if len(seen.text) <= _LONGEST_BOX][:_MOST_PIECES]
+    for first in [seen for seen in short if _PREFIX_BOX.fullmatch(seen.text)][:_MOST_PREFIXES]:
+        last, text = first, first.text
+        for _ in range(_MOST_BOXES):
+            near = [(gap, at) for at, one in enumerate(short) if (gap := _gap(last.region, one.region)) is not None]
+            if not near:
+                break
+            last = short[min(near)[1]]
+            if any(iata_numbers(text := f"{text} {last.text}")):
+                yield _spanning(first.region, last.region)
+                break
 
 
 def _gap(one: Region, other: Region) -> float | None:

@@ -26,6 +26,7 @@ _CAMERA_SHAPES = (4 / 3, 16 / 9)
 _DARKEST_PAPER, _DARKEST_TINTED_PAPER, _EVEN_TONES = 170, 150, 6  # grey levels
 _FINER = 1.25
 _LEGIBLE_HEIGHT, _CLEAR = 10, 0.95  # a line that needs no close-up: pixels, and the spotter's confidence
+_NOISE = 0.65
 _LABEL_SIDE = 1250  # pixels: a label's six inches as the networks like them, and a margin
 _MOST_ZOOM = 2.5
 _MARGIN = 0.015  # of the photo's longer side
@@ -101,6 +102,10 @@ class Photo:
     def is_bare_at(self, box: Box) -> bool:
         """Whether a place is in this photo and has no print, as a carpet that was taken for a barcode has none."""
         return self.holds(box) and not self._print.has_print(self.view.in_pixels(corners(box)))
+
+    def without_noise(self, page: View, spotted: Sequence[Recognition]) -> list[Recognition]:
+        """The page's lines without those that the spotter made of a texture."""
+        return [seen for seen in spotted if seen.confidence > _NOISE or not self.is_bare_at(page.box_of(seen.region))]
 
     def around(self, area: Box, scale: float, most_pixels: int) -> CloseUp:
         """An area of the page at `scale` pixels a point, or as near that as is of use."""

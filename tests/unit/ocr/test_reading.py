@@ -15,7 +15,9 @@ from awbflow.documents.pages.raster import rasterise
 from awbflow.documents.readers.detector import Detector
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Depth, LooseEnd, PageReading, Reading
+from awbflow_match.extract.observe import observe
 from awbflow_ocr import tesseract
 from awbflow_ocr.deep_reader import DeepReader, Progress, Request
 from awbflow_ocr.fast_reader import FastReader
@@ -212,3 +214,23 @@ def test_a_line_is_detected_whole_at_the_seam_between_two_bands():
         cv2.putText(page, "Consignment 9865 7878 8855", (30, row), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 0, 2)
     lines = Detector().find(page, page.size)
     assert sorted(line.y for line in lines) == pytest.approx(list(range(32, 932, 44)), abs=5)
+
+
+@pytest.mark.parametrize(
+    ("parts", "name", "number"),
+    [
+        ({20: "176-SZX-48219371"}, "iata", "17648219371"),
+        ({20: "176 | SZX | 4821 9371"}, "iata", "17648219371"),
+        ({20: "176", 60: "SZX", 106: "4821 9371"}, "iata", "17648219371"),
+        ({20: "(9611020) 9876543 12345672"}, "fedex-ground", "987654312345672"),
+        ({20: "9611020987654312345672"}, "fedex-ground", "987654312345672"),
+    ],
+)
+def test_a_number_in_its_long_form_is_confirmed_whole(reader, parts, name, number):
+    page = form("")
+    for x, part in parts.items():
+        page.insert_text((x, 200), part, fontsize=12)
+        page.draw_rect((x - 9, 184, 300, 208))
+    readings = [Reading({}, (PageReading(1, 420, 300, (), needs_ocr=True),)), reader.read(scan(page), [1], [name])]
+    found = observe("scan.pdf", readings, Rules(formats=(name,))).observations
+    assert {seen.reader for seen in found if seen.value == number and seen.is_whole} == {"spotter", "ppocr"}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from awbflow.domain.decisions import Caption
-from awbflow.domain.formats import FEDEX, NumberFormat, valid_ends
+from awbflow.domain.formats import NumberFormat, is_valid, valid_ends
+from awbflow.domain.house_numbers import carriers_among
 from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import Line
 from awbflow_match import thresholds
@@ -32,9 +33,7 @@ class _Nearest(NamedTuple):
 class CaptionMatcher:
     """Pairs labels with numbers, among the lines of one page that are written in one direction."""
 
-    def __init__(
-        self, lines: Sequence[Line], unlabelled: Mapping[int, str], formats: Sequence[NumberFormat] = (FEDEX,)
-    ) -> None:
+    def __init__(self, lines: Sequence[Line], unlabelled: Mapping[int, str], formats: Sequence[NumberFormat]) -> None:
         """`unlabelled` has, by a line's id(), its text with the captions that announce numbers blanked out."""
         self._lines = Rows((frame(line.box, line.turn), line) for line in lines)
         self._unlabelled = unlabelled
@@ -152,7 +151,11 @@ class CaptionMatcher:
         return self._has_own_caption(run, label) or _is_in_later_row(run, label, lines)
 
     def _is_number(self, place: Place) -> bool:
-        return any(not run.line.hidden and any(valid_ends(run.value, self._formats)) for run in place.runs)
+        return any(
+            is_valid(run.value, self._formats) or any(valid_ends(run.value, carriers_among(self._formats)))
+            for run in place.runs
+            if not run.line.hidden
+        )
 
     def _has_own_caption(self, run: Run, label: Label) -> bool:
         """Whether words such as "Payer no." stand just before the run or just above it."""

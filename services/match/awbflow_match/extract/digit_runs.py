@@ -9,6 +9,7 @@ from itertools import accumulate, groupby
 from awbflow.domain.formats import NumberFormat, format_of, is_valid
 from awbflow.domain.house_numbers import carriers_among, could_be_another, houses_in, patterns_among
 from awbflow.domain.layout import Frame
+from awbflow.domain.long_forms import FILLER, numbers_alone
 from awbflow.domain.reading import SPOTTER, TEXT, Doubt, Line
 from awbflow_match.extract import layout, words
 from awbflow_match.extract.words import Word
@@ -111,7 +112,7 @@ class RunFinder:
         runs = list(self._with_letters(line, text)) if self._lettered else []
         if not (by_caption or self._is_promising(text)):
             return runs
-        text = words.plain(blanked(text, [(run.start, run.end) for run in runs]))
+        text = numbers_alone(words.plain(blanked(text, [(run.start, run.end) for run in runs])))
         if line.reader != TEXT:
             text = words.letters_as_digits(text, self._lengths)
         fewest = FEWEST_CAPTIONED_DIGITS if by_caption else self._fewest
@@ -125,7 +126,7 @@ class RunFinder:
         text = re.sub("[-_]", " ", words.plain(text))
         houses = self.houses(line, text.replace(".", ";"))
         runs = list(self._with_letters(line, text))
-        text = re.sub("[^0-9 ]", ";", blanked(text, [(run.start, run.end) for run in runs]))
+        text = re.sub(f"[^0-9 {FILLER}]", ";", numbers_alone(blanked(text, [(run.start, run.end) for run in runs])))
         text = re.sub(r"(?<=[0-9]{4}) (?=[0-9]{1,2}(?:;|$))", ";", text)  # a copy's or a page's number
         text = blanked(text, [(run.start, run.end) for run in houses if not run.value.isdigit()])
         runs += (run for chain in words.chains(text) for run in self._in_chain(line, text, chain) if run.fits)
@@ -200,6 +201,9 @@ class RunFinder:
         run = Run(line, start, end, value, positions, shape is not None, chain[0].lead, chain[-1].trail, bool(prefix))
         sizes = [len(group[0]) for group in groups]
         is_usual = shape and is_grouped_as(shape, {cut - len(prefix) for cut in accumulate(sizes[:-1])} - {0})
+        if text.endswith(FILLER, 0, start):  # Ground's service code says what it is, and a caption stands before that
+            run.start = len(text[:start].rstrip(FILLER))
+            return run
         run.is_lookalike = bool(
             _DIALLED.search(text, max(0, start - 4), start)
             or _STARTS_WITH_DATE.match(value)

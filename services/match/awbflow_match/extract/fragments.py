@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from awbflow.domain.formats import NumberFormat, valid_ends
 from awbflow.domain.layout import frame
+from awbflow.domain.long_forms import numbers_alone
 from awbflow.domain.reading import TEXT, Line
 from awbflow_match.extract import layout, words
 from awbflow_match.extract.digit_runs import Run, is_grouped_as
@@ -39,7 +40,7 @@ def pieced_together(lines: Sequence[Line], formats: Sequence[NumberFormat], runs
     known = defaultdict(list)
     for run in runs:
         known[id(run.line)].append(run)
-    texts = [(line, words.plain(line.text).rstrip()) for line in lines]
+    texts = [(line, numbers_alone(words.plain(line.text)).rstrip()) for line in lines]
     for line, text in texts:
         yield from _abbreviated(line, text, formats)
         yield from _embedded(line, text, formats, known[id(line)])

@@ -4,16 +4,20 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 from awbflow.domain.layout import Frame, frame
-from awbflow.domain.reading import Box, Line
-from awbflow_match.thresholds import MOST_NEIGHBOURS, PIECE_GAP
+from awbflow.domain.long_forms import is_iata_number
+from awbflow.domain.reading import TEXT, Box, Line
+from awbflow_match.thresholds import MOST_NEIGHBOURS, PIECE_GAP, SPREAD_GAP
 
 Item = TypeVar("Item")
 
 _WIDTHS_AN_EM = 2.2
 _PIECE = re.compile(r"[0-9][0-9 ]{0,8}")
+_PREFIX_BOX = re.compile(r"[0-9]{3}(?:[ |-]{1,3}[A-Z]{3})?[ |-]{0,2}")
+_MOST_PREFIXES, _MOST_BOXES = 20, 5
 _ENDS_IN_PIECE = re.compile(r"[^0-9]*[0-9][0-9 ]{0,8}")
 
 
@@ -56,13 +60,30 @@ class Rows(Generic[Item]):
 def joined(lines: Iterable[Line]) -> Iterator[Line]:
     """The lines, with the pieces of a number that is written in a row of boxes made one line again."""
     pieces: list[Line] = []
-    for line in lines:
+    for line in _with_airports(list(lines)):
         if pieces and not (_PIECE.fullmatch(line.text) and _follows(pieces[-1], line)):
             yield pieces[0] if len(pieces) == 1 else as_one(pieces)
             pieces = []
         pieces.append(line)
     if pieces:
         yield as_one(pieces)
+
+
+def _with_airports(lines: list[Line]) -> list[Line]:
+    """The lines, with an air waybill's typed boxes for prefix, airport and serial made one. OCR joins a scan's."""
+    for first in [line for line in lines if line.reader == TEXT and _PREFIX_BOX.fullmatch(line.text)][:_MOST_PREFIXES]:
+        here = frame(first.box, first.turn)
+        level = ((frame(line.box, line.turn), line) for line in lines if (line.reader, line.turn) == (TEXT, first.turn))
+        ahead = [(there, line) for there, line in level if there.left > here.left and here.shares_row(there)]
+        row = [first]
+        for there, line in sorted(ahead, key=itemgetter(0))[:_MOST_BOXES]:
+            if there.left - here.right > SPREAD_GAP * here.height:
+                break
+            here, row = there, [*row, line]
+            if is_iata_number((whole := as_one(row)).text):
+                lines = [whole if one is first else one for one in lines if one not in row[1:]]
+                break
+    return lines
 
 
 def _follows(one: Line, other: Line) -> bool:

@@ -10,6 +10,7 @@ from awbflow.domain.families import NO_CONTEXT, Context
 from awbflow.domain.formats import FORMATS, format_of, is_valid, valid_ends
 from awbflow.domain.house_numbers import carriers_among, formats_to_read, patterns_among
 from awbflow.domain.layout import Frame
+from awbflow.domain.long_forms import is_piece_id
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.policy import Rules
@@ -20,6 +21,7 @@ from awbflow_match.extract.captions import CaptionMatcher
 from awbflow_match.extract.columns import mark_columns
 from awbflow_match.extract.digit_runs import Run, blanked
 from awbflow_match.extract.facts.describe import PageDescriber
+from awbflow_match.extract.facts.pieces import with_pieces
 from awbflow_match.extract.facts.sheets import sheets_of
 from awbflow_match.extract.field_labels import Label, LabelStyle, second_lines
 from awbflow_match.extract.finders import finders
@@ -134,6 +136,7 @@ class _Observer:
             has_barcode=has_barcode,
             is_unread=is_unread,
         )
+        facts = with_pieces(facts, lines, self._all_formats)
         if self._houses:
             facts = self._houses.look(facts, places, labels, text, sheets)
             lonely = [one for one in lonely if not (facts.kind is PageKind.MANIFEST and one.term in HOUSE_TERMS)]
@@ -146,7 +149,9 @@ class _Observer:
     def _is_other_code(self, line: Line) -> bool:
         """Whether it is a barcode that passes no check digit and fits no pattern of the site's, as an order's does."""
         is_decoded = line.reader == BARCODE and bool(line.text)
-        return is_decoded and not is_valid(line.text, (*FORMATS.values(), *self._all_formats))
+        return is_decoded and not (
+            is_valid(line.text, (*FORMATS.values(), *self._all_formats)) or is_piece_id(line.text)
+        )
 
     def _is_in_house_number(self, label: Label) -> bool:
         """Whether it is only the start of a house number, as in HBL2701001."""
@@ -163,7 +168,10 @@ class _Observer:
             spans[id(label.line)].append((label.start, label.end))
         unlabelled = {id(line): blanked(line.text, spans[id(line)]) for line in lines if id(line) in spans}
         turns = {label.line.turn for label in labels}
-        around = {turn: CaptionMatcher([line for line in lines if line.turn == turn], unlabelled) for turn in turns}
+        around = {
+            turn: CaptionMatcher([line for line in lines if line.turn == turn], unlabelled, self._all_formats)
+            for turn in turns
+        }
         asking = [label for label in announcing if label.is_firm or label.term is Term.HOUSE]
         near = [(label, id(line)) for label in asking for line in around[label.line.turn].lines_by(label)]
         by_caption = {line for _, line in near}

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from awbflow.domain.long_forms import FILLER
+
 UNREAD = "?"
 
 
@@ -38,8 +40,7 @@ _BREAK = re.compile(
 )
 _WORD = re.compile(r"[0-9A-Za-z?]+(?:[-./_][0-9A-Za-z?]+)*(?:,[0-9]{2}(?![0-9,]))?")
 _DIGITS = re.compile(r"[0-9?]+(?:[-./_,][0-9?]+)*")
-_GAP = re.compile(r" {1,2}| {0,2}- {0,2}")
-_AIRPORT = re.compile(r"(?<=\b[0-9]{3}) [A-Z]{3} (?=[0-9]{4} ?[0-9]{4}(?! ?[0-9]))")  # an IATA waybill's header
+_GAP = re.compile(rf" {{1,2}}| {{0,2}}- {{0,2}}|{FILLER}+")
 _SEPARATORS = str.maketrans("", "", "-./_,")
 
 
@@ -88,17 +89,12 @@ def chains(text: str) -> Iterator[list[Word]]:
     chain: list[Word] = []
     for found in _WORD.finditer(_BREAK.sub(";", text)):
         if word := _word(found):
-            if chain and not _joins(text, chain[-1].end, word.start):
+            if chain and not _GAP.fullmatch(text, chain[-1].end, word.start):
                 yield chain
                 chain = []
             chain.append(word)
     if chain:
         yield chain
-
-
-def _joins(text: str, start: int, end: int) -> bool:
-    airport = _AIRPORT.match(text, start)
-    return bool(_GAP.fullmatch(text, start, end)) or (airport is not None and airport.end() == end)
 
 
 def _word(found: re.Match[str]) -> Word | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from awbflow.domain.long_forms import is_piece_id
 from awbflow.domain.references import ListedReference, reference_key
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import Party, Reference, ReferenceKind, Role
@@ -41,6 +42,8 @@ def listed_row(paper: Paper, listing: ListSnapshot) -> ListedRow | None:
 def _is_confirmed(paper: Paper, reference: Reference, row: ListedReference) -> bool:
     if not reference.is_sure:  # the shipper's next invoice is a digit away, and agrees in the second column too
         return False
+    if is_piece_id(reference.value):  # no other parcel anywhere has it
+        return True
     cells = set(map(reference_key, row.other_cells))
     has_an_invoice = not {*map(_pattern, cells)}.isdisjoint(map(_pattern, paper.invoices))
     if reference.kind is not ReferenceKind.INVOICE and has_an_invoice and cells.isdisjoint(paper.invoices):

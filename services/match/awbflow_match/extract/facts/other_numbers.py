@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
 
+from awbflow.domain.barcodes import GS1_128
 from awbflow.domain.decisions import Caption
-from awbflow.domain.formats import DHL, FORMATS, IATA, UPS, NumberFormat, format_of, is_valid, valid_ends
+from awbflow.domain.formats import DHL, FEDEX_GROUND, FORMATS, IATA, UPS, NumberFormat, format_of, is_valid, valid_ends
 from awbflow.domain.house_numbers import carriers_among
+from awbflow.domain.long_forms import ground_numbers, iata_numbers, numbers_alone
 from awbflow.domain.reading import BARCODE, SPOTTER, TEXT, Line
 from awbflow_match.evidence import is_placeholder
 from awbflow_match.extract.digit_runs import Run
@@ -20,7 +22,7 @@ from awbflow_match.thresholds import CLEAR_CONFIDENCE, NEAR_LENGTH, REACH_BELOW,
 
 _SHAPES = {
     UPS: re.compile(r"(?<![A-Z0-9])[1IL][Z2](?: ?[A-Z0-9]){15} ?\d(?![A-Z0-9])"),
-    IATA: re.compile(r"(?<![\w+-])(?<!\d )\d{3}(?: ?- ?| [A-Z]{3} )\d{4} ?\d{4}(?![-./ ]?\d)"),
+    IATA: re.compile(r"(?<![\w+-])(?<!\d )\d{3} ?- ?\d{4} ?\d{4}(?![-./ ]?\d)"),
     DHL: re.compile(r"(?<![\w+-])(?<!\d )\d\d ?\d{4} ?\d{4}(?![-./ ]?\d)"),
 }
 _CARRIER = re.compile(r"\b(?:DHL|UPS|TNT|DPD|GLS|USPS|EMS|PUROLATOR|ARAMEX|SF EXPRESS|CANADA POST|ROYAL MAIL)\b")
@@ -51,6 +53,7 @@ def other_numbers(
         if _ENOUGH_DIGITS.search(row.plain):
             found += _in_row(sheet, row, carriers)
     barcodes = [line.text for line in lines if line.reader == BARCODE and line.text]
+    found += (line.text for line in lines if line.look == GS1_128 and line.text)  # only FedEx's give a number
     if any(not format_of(value, formats) for value in barcodes):
         # One in seven of any ten digits passes DHL's check, so a bare barcode may as well be an order's.
         is_waybill = any(_TRACKING.search(row.plain) or _CARRIER.search(row.plain) for _, row in rows)
@@ -94,7 +97,7 @@ def _captioned(place: Place, formats: Sequence[NumberFormat]) -> str | None:
         value, written = run.value, run.line.text[run.start : run.end]
         if run.line.hidden or not value.isdigit() or len(value) < _FEWEST_DIGITS or any(valid_ends(value, formats)):
             continue
-        if _SHAPES[IATA].fullmatch(written):
+        if _SHAPES[IATA].fullmatch(written) or any(iata_numbers(written)) or FEDEX_GROUND.passes(value):
             return value
         is_in_fours = re.match(r"\d{4}[ -]\d{3}", written) and all(len(value) < one.length for one in formats)
         if is_in_fours or run.is_lookalike or not is_read_clearly(run):
@@ -117,13 +120,15 @@ def by_shape(plain: str) -> Iterator[tuple[str, int, int]]:
         value = "1Z" + found[0].replace(" ", "")[2:]
         if UPS.passes(value) or ((found[0].startswith("1Z") or _TRACKING.search(plain)) and not found[0].isdigit()):
             yield value, *found.span()
+    yield from ((value, *found.span()) for value, found in ground_numbers(plain))
     if _SOMETHING_ELSE.search(plain):
         return
+    yield from ((value, *found.span()) for value, found in iata_numbers(plain) if IATA.passes(value))
     for found in _SHAPES[IATA].finditer(plain):
         if IATA.passes(value := re.sub(r"\D", "", found[0])):
             yield value, *found.span()
-    for found in _SHAPES[DHL].finditer(plain) if "DHL" in plain or _TRACKING.search(plain) else ():
+    for found in _SHAPES[DHL].finditer(numbers_alone(plain)) if "DHL" in plain or _TRACKING.search(plain) else ():
         if DHL.passes(value := found[0].replace(" ", "")):
             yield value, *found.span()
-    for found in _BY_CARRIER.finditer(plain):
+    for found in _BY_CARRIER.finditer(numbers_alone(plain)):
         yield found[1].replace(" ", ""), *found.span(1)
