@@ -19,8 +19,15 @@ FROM scratch AS manifest
 FROM ${BASE}
 ARG SERVICE
 # The base image has no bytecode for the standard library, and a read-only root could never keep any.
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends tini $([ "$SERVICE" != ocr ] || echo tesseract-ocr tesseract-ocr-eng) \
+# Render's fonts have the widths of Calibri, Cambria, Arial, Times and Courier, and the letters of other scripts.
+RUN case "$SERVICE" in \
+        ocr) programs="tesseract-ocr tesseract-ocr-eng" ;; \
+        render) programs="libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui \
+            fonts-crosextra-carlito fonts-crosextra-caladea fonts-liberation2 fonts-dejavu-core fonts-noto-cjk \
+            fonts-noto-core" ;; \
+    esac \
+    && apt-get update \
+    && apt-get install --yes --no-install-recommends tini $programs \
     && rm -rf /var/lib/apt/lists/* \
     && python -m compileall -q -x '/(site-packages|tests?)/' "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
     && useradd --uid 10001 --user-group --no-create-home --home-dir /nonexistent --shell /usr/sbin/nologin awbflow \

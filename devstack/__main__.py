@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devstack import chromium, demo, ollama, releases, stack
+from devstack import chromium, demo, libreoffice, ollama, releases, stack
 from devstack.errors import StackError
 from devstack.install import install
 
@@ -18,14 +18,15 @@ def main() -> None:
     parser.add_argument("command", choices=["install", "draw", "up", "down"])
     match parser.parse_args().command:
         case "install":
-            # Conda's installs share a cache of packages, so they take turns. The browser comes meanwhile.
-            with ThreadPoolExecutor() as pool:
-                browser = pool.submit(chromium.install)
+            # Conda's installs share a cache of packages, so they take turns. So do Debian's, meanwhile.
+            with ThreadPoolExecutor(1) as pool:
+                programs = [pool.submit(one.install) for one in (chromium, libreoffice)]
                 install()
                 ollama.install()
                 for version in releases.RELEASES:
                     releases.install(version)
-                browser.result()
+                for one in programs:
+                    one.result()
         case "draw":
             demo.draw(DEMO)
         case "up":

@@ -1,9 +1,10 @@
 """The browser for the console's tests."""
 
-import os
 import shutil
 import subprocess
 import sys
+
+from devstack import debian
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
@@ -18,8 +19,7 @@ def install() -> None:
     """Debian's where that is allowed, or else Playwright's."""
     if on_path():
         return
-    if os.geteuid() == 0 and shutil.which("apt-get"):
-        for step in (["update"], ["install", "--yes", "--no-install-recommends", "chromium", "fonts-liberation"]):
-            subprocess.run(["apt-get", "-qq", *step], check=True, stdout=subprocess.DEVNULL)
+    if debian.may_install():
+        debian.install(("chromium", "fonts-liberation"))
     else:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)

@@ -1,11 +1,22 @@
-"""Unpacks Debian's packages, since installing one would start its service."""
+"""Gets Debian's packages. A server's are only unpacked, since installing one would start its service."""
 
+import os
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from devstack.errors import StackError
+
+
+def may_install() -> bool:
+    return os.geteuid() == 0 and shutil.which("apt-get") is not None
+
+
+def install(packages: Sequence[str]) -> None:
+    unattended = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    for step in (["update"], ["install", "--yes", "--no-install-recommends", *packages]):
+        subprocess.run(["apt-get", "-qq", *step], check=True, stdout=subprocess.DEVNULL, env=unattended)
 
 
 def unpack(folder: Path, packages: Sequence[str], programs: str) -> None:

@@ -53,5 +53,5 @@ def draw(root, plain=3):
     day.add("empty.pdf", b"", "quarantined", reason="empty_file")
     day.add("cut.pdf", first[: len(first) // 2], "quarantined", reason="damaged_file")
     day.add("locked.pdf", locked(first), "quarantined", reason="password_protected")
-    day.add("notes.txt", b"Call the broker", "quarantined", reason="not_a_document")
+    day.add("notes.txt", b"\x01\x02 no text \x03", "quarantined", reason="not_a_document")
     return day

@@ -1,4 +1,4 @@
-"""Checks this machine or container: scratch space, the sandbox and Tesseract."""
+"""Checks this machine or container: scratch space, the sandbox, Tesseract and LibreOffice."""
 
 import shutil
 import tempfile
@@ -9,17 +9,22 @@ from importlib.util import find_spec
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.infra.disk import disk_outages, scratch_file
-from awbflow.infra.sandbox import seccomp
+from awbflow.infra.sandbox import landlock, seccomp
 from awbflow.infra.sandbox.parent import Sandbox
 from awbflow.infra.settings import ClusterSettings, Settings
 from awbflow_admin.doctor.findings import Finding, Level, guarded, ok
 from awbflow_admin.wiring import Service
+from awbflow_render.office import installation
 
 _WITHOUT_SANDBOX = (Service.MATCH, Service.ACTION_OUTBOX, Service.MONITOR, Service.TAGGING)
 _COPIES = 3  # as fetched, as given to the sandbox, and its output
 _SCRATCH = "Point TMPDIR at a writable volume with more room."
 _SANDBOX = "It needs scratch space, leave to start a process and add a seccomp filter, and AWBFLOW_SANDBOX_MEMORY_MB."
 _TESSERACT = "Install tesseract-ocr with its English data, and put it on PATH."
+_LIBREOFFICE = (
+    "Install LibreOffice with Writer and Calc (on Debian, libreoffice-writer and libreoffice-calc; not the snap or "
+    "Flatpak). Until then, Office and text files wait as needs_libreoffice."
+)
 
 
 def examine(settings: Settings, service: Service | None) -> Iterator[Finding]:
@@ -32,6 +37,11 @@ def examine(settings: Settings, service: Service | None) -> Iterator[Finding]:
         is_cluster = isinstance(settings, ClusterSettings)
         need = "Only the ocr service needs it." if is_cluster else "Without it, hard scans get one reader fewer."
         yield from guarded("tesseract", _tesseract(), f"{_TESSERACT} {need}", Level.WARNING)
+    if service is Service.RENDER:
+        yield from guarded("libreoffice", _libreoffice(settings.limits), _LIBREOFFICE)
+    elif service is None:
+        need = " Only the render service needs it." if isinstance(settings, ClusterSettings) else ""
+        yield from guarded("libreoffice", _libreoffice(settings.limits), _LIBREOFFICE + need, Level.WARNING)
 
 
 def _scratch(limits: Limits) -> Iterator[Finding]:
@@ -67,3 +77,18 @@ def _tesseract() -> Iterator[Finding]:
     if not tesseract.is_installed():
         raise Unavailable("It is not on PATH")
     yield ok("tesseract", f"Version {tesseract.version()}, with English data.")
+
+
+def _libreoffice(limits: Limits) -> Iterator[Finding]:
+    if (found := installation.find()) is None:
+        raise Unavailable("It is not installed")
+    from awbflow_render.office.converter import Converter
+
+    with closing(Converter(limits)) as converter:
+        if not converter.is_ready():
+            raise Unavailable(f"{found.program} could not draw a page in the sandbox")
+    if seccomp.supported() and landlock.version():
+        yield ok("libreoffice", f"{found.program} drew a page, with no network and none of the station's files.")
+    else:
+        text = f"{found.program} drew a page, but only its own settings keep it from this machine's files."
+        yield Finding("libreoffice", Level.WARNING, text, "For files from strangers, use Linux with Landlock.")

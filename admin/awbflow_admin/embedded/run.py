@@ -1,6 +1,7 @@
 """Drives one `awbflow run`: submits its files, waits for the pipeline, and flushes the last batch."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from rich.console import Console
@@ -13,6 +14,8 @@ from awbflow_admin.embedded.pipeline import Pipeline
 from awbflow_admin.submit import submit_file
 from awbflow_match.decide.archive_lookup import ask_all_again
 from awbflow_match.decide.recheck import recheck_cases, release_stopped
+from awbflow_render.office.converter import Converter
+from awbflow_render.office.resume import resume_cases
 
 _POLL_SECONDS = 0.05
 
@@ -36,6 +39,9 @@ class Run:
         while recheck_cases(ports) or release_stopped(ports):
             pass
         ask_all_again(ports)
+        with closing(Converter(self._pipeline.settings.limits)) as converter:
+            while resume_cases(converter, ports):
+                pass
         self._progress.update(self._task, total=len(files))
         with self._progress, pool:
             for path, folder in files.items():

@@ -9,6 +9,7 @@ class Kind(StrEnum):
     ORIGINAL_DAMAGED = "original_damaged"
     ORIGINAL_UNRECORDED = "original_unrecorded"
     UNLOCKED_COPY_LOST = "unlocked_copy_lost"
+    CONVERTED_COPY_LOST = "converted_copy_lost"
     KEY_DAMAGED = "key_damaged"
     ERASED_OBJECT_LEFT = "erased_object_left"
     ERASED_ROWS_LEFT = "erased_rows_left"
@@ -30,6 +31,7 @@ ADVICE = {
     Kind.ORIGINAL_DAMAGED: _FROM_A_BACKUP,
     Kind.ORIGINAL_UNRECORDED: _CATCH_UP,
     Kind.UNLOCKED_COPY_LOST: "Only its password can make it again. Put the object back from a backup.",
+    Kind.CONVERTED_COPY_LOST: "LibreOffice may not make the same pages again. Put the object back from a backup.",
     Kind.KEY_DAMAGED: "Put the object back from a backup. Nothing that it encrypted opens until then.",
     Kind.ERASED_OBJECT_LEFT: "awbflow verify --mend carries the erasure out again.",
     Kind.ERASED_ROWS_LEFT: "The database has been changed by other means. Remove the rows that name the submission.",

@@ -25,12 +25,13 @@ from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.retention import checkpoints
 from awbflow.sites import store as sites
 from awbflow.submissions import tombstones
-from awbflow.submissions.derivatives import KEPT, UNLOCKED
+from awbflow.submissions.derivatives import CONVERTED, KEPT, UNLOCKED
 from awbflow.submissions.pending_objects import LONGEST_WRITE
 from awbflow_admin.recovery import erasure_check, records, restore
 from awbflow_admin.recovery.erasure_check import ErasureIndex
 from awbflow_admin.recovery.findings import Counts, Finding, Kind
 
+_STAND_INS = {UNLOCKED: Kind.UNLOCKED_COPY_LOST, CONVERTED: Kind.CONVERTED_COPY_LOST}
 _READERS = 8
 
 
@@ -122,12 +123,12 @@ class Verifier:
         for page in paging.pages(self._ports.database, query.filter_by(site=site.name), records.AT_A_TIME, made.key):
             self.counts.derivatives += len(page)
             for row, look in zip(page, self._look_at({row.key: None for row in page}), strict=True):
-                is_unlocked = row.key.endswith(f"/{UNLOCKED}")
-                is_due = row.recorded_at < now() - LONGEST_WRITE and (is_unlocked or row.recorded_at > expiring)
+                lost = _STAND_INS.get(row.key.rpartition("/")[2])
+                is_due = row.recorded_at < now() - LONGEST_WRITE and (lost or row.recorded_at > expiring)
                 is_wrong = not look.is_sound and (look.is_there or is_due or row.recorded_at == KEPT)
                 if is_wrong and self._is_still_recorded(site.name, query.filter_by(key=row.key)):
                     kind = Kind.DERIVATIVE_DAMAGED if look.is_there else Kind.DERIVATIVE_MISSING
-                    yield Finding(Kind.UNLOCKED_COPY_LOST if is_unlocked else kind, site.name, row.key)
+                    yield Finding(lost or kind, site.name, row.key)
 
     def _batch_files(self, site: str) -> Iterator[Finding]:
         batch = batches.c

@@ -18,6 +18,7 @@ from awbflow.decisions.cases import has_reason, is_unclaimed
 from awbflow.domain import dispositions
 from awbflow.domain.channels import Channel
 from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
 from awbflow.domain.sites import Site
 
@@ -84,6 +85,14 @@ def send_some(database: Database, logic: str) -> None:
                 with suppress(Refused):  # it has been decided meanwhile
                     manual_review.retry(db, case.site, case.id)
         decisions.decide_again(db, read)
+
+
+def waiting_for(db: Connection, reason: Reason) -> list[tuple[str, str]]:
+    """The site and id of a few cases with that reason, which are not already being read again."""
+    is_due = cases.c.waits_until.is_(None) | (cases.c.waits_until < now())
+    theirs = cases.c.site.in_(select(tables.sites.c.name)), cases.c.reason == reason
+    query = select(cases.c.site, cases.c.submission_id).join(submissions).where(*theirs, is_due)
+    return [(site, case) for site, case in db.execute(query.where(_FILE.original.is_not(None)).limit(_CASES_PER_TICK))]
 
 
 def set_aside(db: Connection) -> list[tuple[str, str]]:

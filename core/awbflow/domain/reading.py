@@ -114,6 +114,8 @@ class Reading:
     depth: Depth = Depth.TEXT
     shortfall: Reason | None = None
     """Why this is not all there is to read. Such a file goes to review, whatever was found."""
+    skipped: tuple[tuple[str, str], ...] = ()
+    """What an Office file holds besides its pages: each part's name, and why it is left out."""
     edition: int = 0
     """Given as it is stored. One of an earlier edition lacks something that deciding needs."""
     has_attachments: bool = False

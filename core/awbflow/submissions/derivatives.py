@@ -21,6 +21,10 @@ from awbflow.submissions import tombstones
 
 UNLOCKED = "unlocked.pdf"
 """A locked original, opened by a person's password. Only that password can make it again."""
+CONVERTED = "converted.pdf"
+"""An Office file as LibreOffice first drew it. Another version would break its pages elsewhere."""
+STAND_INS = (UNLOCKED, CONVERTED)
+"""Clean copies are made from these in place of their original, so they last as long as it does."""
 KEPT = datetime(9000, 1, 1, tzinfo=UTC)
 """The recorded time of a derivative that goes only with its original. Expiry, which goes by time, never meets it."""
 _EDITION = 1

@@ -21,7 +21,7 @@ from awbflow.lists import awaited_references, references, store as lists
 from awbflow.retention import batch_cleanup, erase_objects, erase_rows, erasure_store, hold_store
 from awbflow.retention.erasure_store import Erasure
 from awbflow.submissions import families, pending_objects
-from awbflow.submissions.derivatives import UNLOCKED
+from awbflow.submissions.derivatives import STAND_INS
 from awbflow.submissions.families import Relative
 from awbflow_outbox.retention import Steps
 
@@ -91,7 +91,7 @@ def _originals(ports: Ports, site: str, before: datetime) -> Steps:
 
 
 def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
-    """Deletes old derivatives, which are made again on demand. An unlocked copy stays: it needed a password."""
+    """Deletes old derivatives, which are made again on demand. An unlocked or converted copy stays."""
     made = derivatives.c
     old = select(made.recorded_at, made.key, made.sha256).where(made.site == site, made.recorded_at < before)
     for page in paging.pages(ports.database, old, erase_rows.AT_A_TIME, made.recorded_at, made.key):
@@ -105,7 +105,7 @@ def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
             }
             waiting = select(tables.actions.c.object).filter_by(site=site).where(actions.OPEN)
             spared = {*db.scalars(waiting.where(tables.actions.c.object.in_([row.key for row in page])))}
-        spared |= {keys.derivative(site, row.sha256, UNLOCKED) for row in page}
+        spared |= {keys.derivative(site, row.sha256, name) for row in page for name in STAND_INS}
         going = [row.key for row in page if row.sha256 not in busy and row.key not in spared]
         for key in going:
             ports.objects.delete(key)

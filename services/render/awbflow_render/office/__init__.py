@@ -1,0 +1,1 @@
+"""Turns Office and text files into PDF through LibreOffice."""

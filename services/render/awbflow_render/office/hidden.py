@@ -1,0 +1,80 @@
+"""Takes out of flat OpenDocument XML what must not be printed or fetched, and says what that was."""
+
+from xml.etree.ElementTree import Element
+
+from awbflow.domain.containers import Skip, Skipped
+from awbflow_render.office import odf
+
+_LINKS = {
+    *("text:section-source", "table:table-source", "table:cell-range-source", "table:dde-links", "office:dde-source"),
+    *("text:dde-connection-decls", "draw:floating-frame", "draw:plugin", "draw:applet"),
+}
+_PICTURES = ("draw:image", "draw:fill-image", "style:background-image", "text:list-level-style-image", "draw:object")
+_UNWANTED = {
+    *("office:scripts", "office:event-listeners", "svg:font-face-src", "text:file-name"),
+    *("text:tracked-changes", "table:tracked-changes", "text:change", "text:change-start", "text:change-end"),
+}
+_CLOCKS = ("text:date", "text:time")  # one that is not fixed would show our time
+_DELETED_WHOLE = ("draw:", "text:note", "office:annotation", "text:line-break")
+_REFERENCES = ("xlink:href", "form:image-data")
+_STYLED = {"text:span": "text", "text:p": "paragraph", "text:h": "paragraph"}
+
+
+def remove_unseen(document: Element, styles: odf.Styles) -> list[Skipped]:
+    skipped = list(dict.fromkeys(filter(None, (_left_out(one, styles) for one in document.iter()))))
+    _remove_deleted(document)
+    odf.remove_all(document, _is_unwanted)
+    for one in document.iter():
+        for name in _REFERENCES:
+            if one.get(name) and one.tag != "text:a":
+                del one.attrib[name]
+    return skipped
+
+
+def _remove_deleted(document: Element) -> None:
+    """Accepts tracked deletions, whose text lies between two marks that may be paragraphs apart."""
+    regions = (one for one in document.iter("text:changed-region") if one.find("text:deletion") is not None)
+    deletions, begun, doomed = {one.get("text:id") for one in regions}, set[str | None](), set[Element]()
+
+    def clear(one: Element) -> None:
+        if (change := one.get("text:change-id")) in deletions and one.tag != "text:change":
+            (begun.add if one.tag == "text:change-start" else begun.discard)(change)
+        elif begun and one.tag.startswith(_DELETED_WHOLE):
+            doomed.add(one)
+        one.text = None if begun else one.text
+        for part in one:
+            clear(part)
+        one.tail = None if begun else one.tail
+
+    if deletions:
+        clear(document)
+        odf.remove_all(document, doomed.__contains__)
+
+
+def _is_unwanted(one: Element) -> bool:
+    return one.tag in _UNWANTED or one.tag in _LINKS or (one.tag in _CLOCKS and one.get("text:fixed") != "true")
+
+
+def _left_out(one: Element, styles: odf.Styles) -> Skipped | None:
+    if one.tag in _PICTURES and one.get("xlink:href") and one.find("office:binary-data") is None:
+        return Skipped("picture", Skip.LINKED_FILE)
+    if one.tag == "draw:object-ole":
+        return Skipped("object", Skip.EMBEDDED_FILE)
+    if one.tag == "text:deletion":
+        return Skipped("text", Skip.DELETED)
+    if one.tag == "presentation:notes" and _has_text(one):
+        return Skipped("speaker's notes", Skip.HIDDEN)
+    if one.tag == "draw:page":
+        is_hidden = styles.of("drawing-page", one.get("draw:style-name")).get("presentation:visibility") == "hidden"
+        return Skipped("slides", Skip.HIDDEN) if is_hidden else None
+    return Skipped("text", Skip.HIDDEN) if _is_hidden_text(one, styles) else None
+
+
+def _is_hidden_text(one: Element, styles: odf.Styles) -> bool:
+    """LibreOffice itself leaves such text unprinted."""
+    look = styles.of(_STYLED[one.tag], one.get("text:style-name")) if one.tag in _STYLED else one.attrib
+    return one.get("text:is-hidden") == "true" or (look.get("text:display") == "none" and _has_text(one))
+
+
+def _has_text(one: Element) -> bool:
+    return any(map(str.strip, one.itertext()))
