@@ -20,7 +20,7 @@ from awbflow.sites import policies, store as sites
 from awbflow.submissions import store as submissions
 from awbflow.worker.stage import RetryLater, Stage
 from awbflow.worker.unit_of_work import UnitOfWork
-from awbflow_dedup import originals, refile_repeats, rescreen
+from awbflow_dedup import originals, refile_repeats, unprinted_notes, rescreen
 from awbflow_dedup.archive.cache import ArchiveCache
 from awbflow_dedup.compare.comparer import Comparer
 from awbflow_dedup.fingerprint_cache import FingerprintCache
@@ -59,7 +59,7 @@ class Screener:
             gone_on = before.kept_pages if before else screenings.kept_earlier(db, submission, event.awb)
             their_repeats = originals.repeats_among(db, earlier) if gone_on else set()
             search = self._search(work, filed, pages)
-            search.among_same_files(earlier)
+            search.among_same_files(unprinted_notes.left_out_of(db, work.ports.objects, filed, earlier))
             is_first_look = before is None and len(search.repeats) < len(pages) and not submission.urgent
             if is_first_look and originals.earlier_copy_is_pending(db, submission, event.awb):
                 raise RetryLater

@@ -111,7 +111,7 @@ def redecide(
 
 def _relatives_for(ports: Ports, submission: Submission, pins: Pins) -> Relatives:
     """Those that were pinned. A decision that needed none may need them by other terms, and then takes today's."""
-    if pins.relatives or pins.unread_relatives or not submission.root_id:
+    if pins.relatives or pins.unread_relatives or not submission.is_in_family:
         return stored_relatives.pinned_in(pins)
     with ports.database.reading() as db:
         return stored_relatives.at_the_end_of(db, Round.READ, submission, family_progress.of(db, submission.id))
