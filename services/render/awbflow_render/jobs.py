@@ -18,7 +18,7 @@ from awbflow.documents.readers.model_spec import PAGE_DPI
 from awbflow.documents.readers.regions import PageImage
 from awbflow.domain.cover_layout import find_cover
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reading import Hidden, PageReading
+from awbflow.domain.reading import Comment, Hidden, PageReading
 from awbflow.infra.sandbox.job import Job, mapped
 
 
@@ -35,19 +35,27 @@ def render(job: Job) -> tuple[list[PageReading], Reason | None, bool]:
             with _gc_paused():
                 page = read_text(clean, number)
             if has_notes:
-                lines = tuple(line for line in page.lines if line.hidden is not Hidden.OFF_PAGE)
-                page = replace(page, lines=lines, is_blank=False, has_notes=True)
+                page = _with_notes_apart(page)
             if annotations := left_behind.annotations.get(number):
                 page = _annotated(page, annotations)
-            elif not page.needs_ocr:
+            elif not (page.needs_ocr or has_notes):
                 page = replace(page, is_bare_cover=_is_bare_cover(clean, page, job.limits.page_pixels))
             pages.append(page)
         return pages, left_behind.shortfall, left_behind.has_attachments
 
 
+def _with_notes_apart(page: PageReading) -> PageReading:
+    """Makes a comment of the notes below a page. A copy of ours that is read again has only those to go by."""
+    lines = tuple(line for line in page.lines if line.hidden is not Hidden.OFF_PAGE)
+    below = "\n".join(line.text for line in page.lines if line.box[1] >= page.height)
+    comment = Comment(below, (0, page.height, page.width, page.height))
+    return replace(page, lines=lines, is_blank=False, has_notes=True, comments=(comment,))
+
+
 def _annotated(page: PageReading, annotations: Annotations) -> PageReading:
     corrected = (*page.corrected, *annotations.struck)
-    return replace(page, is_blank=False, is_annotated=True, corrected=corrected, comments=annotations.comments)
+    comments = annotations.comments if annotations.notes else (*page.comments, *annotations.comments)
+    return replace(page, is_blank=False, is_annotated=True, corrected=corrected, comments=comments)
 
 
 def _is_bare_cover(clean: Document, page: PageReading, most_pixels: int) -> bool:

@@ -126,6 +126,7 @@ def test_a_copy_of_ours_that_comes_back_keeps_its_notes_apart_and_takes_more(ren
     _, clean = render(renderer, pdf.tobytes())
     (again,) = render(renderer, clean.tobytes())[0].pages
     assert (again.lines, again.is_blank) == ((), False)
+    assert AWB in again.comments[0].text
 
     clean[0].add_text_annot(BOX.tl, WORDS)
     reading, clean = render(renderer, clean.tobytes())
