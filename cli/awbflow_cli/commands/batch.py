@@ -132,7 +132,7 @@ def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command("set")
 def set_printing(
     paper: Annotated[
-        Paper | None, typer.Option(case_sensitive=False, help="The covers' paper. Default: letter.")
+        Paper | None, typer.Option(case_sensitive=False, help="The paper that every page is put on. Default: letter.")
     ] = None,
     tiff: Annotated[Tones | None, typer.Option(case_sensitive=False, help="The TIFF's tones. Default: grey.")] = None,
     by_tier: Annotated[
@@ -146,4 +146,4 @@ def set_printing(
         printing = with_given(old.printing, paper=paper, tones=tiff, series_by_tier=by_tier)
         deployment.change_site(db, structs.replace(old, printing=printing), "batching.set")
     series = "a series for each tier" if printing.series_by_tier else "one series"
-    print(f"Site {site} has {printing.paper} covers, {printing.tones} TIFFs and {series}.")
+    print(f"Site {site} has {printing.paper} paper, {printing.tones} TIFFs and {series}.")

@@ -47,7 +47,7 @@ def _rebuild(ports: Ports, key: str, site: str, sha256: str) -> None:
     with closing(Sandbox("awbflow.documents.pages.clean_copy", ports.limits)) as sandbox:
         for source in (derivatives.key(UNLOCKED), *(row.original for row in twins)) if twins else ():
             with suppress(*_NO_USE), ports.objects.open(source) as original, scratch_file() as clean:
-                pages = sandbox.run("clean_copy", int, source=original, output=clean, steps=ports.limits.pages)
+                pages = sandbox.run("clean_copy", int, source=original, output=clean, steps=2 * ports.limits.pages)
                 if known <= {pages}:  # filings name pages by number, and a later release might count otherwise
                     derivatives.store({key: clean})
                     metrics.REBUILT.inc()

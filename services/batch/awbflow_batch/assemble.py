@@ -16,7 +16,7 @@ from typing import IO, BinaryIO
 from awbflow.domain.errors import Failed
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.printing import Tones
+from awbflow.domain.printing import Paper, Tones
 from awbflow.infra.disk import disk_outages
 from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.sandbox import Sandbox
@@ -61,11 +61,14 @@ class Assembler:
             self._idle.put(Sandbox("awbflow_batch.jobs", limits))
 
     def build(self, sections: Sequence[Section], tones: Tones, pdf: BinaryIO, tiff: BinaryIO) -> None:
-        """Writes both files. `tiff` must be empty and readable too. After a failure it holds the pages so far."""
-        pieces = list(_pieces(sections))
+        """Writes both files, with every page on the covers' paper.
+
+        `tiff` must be empty and readable too. After a failure it holds the pages so far.
+        """
+        pieces, paper = list(_pieces(sections)), sections[0].cover.paper
         with disk_outages("the batch cannot be written"), tempfile.TemporaryFile() as pdfs:
             parts = []
-            with appending(tiff) as add_frame, closing(self._print_all(pieces, tones)) as printed:
+            with appending(tiff) as add_frame, closing(self._print_all(pieces, paper, tones)) as printed:
                 for output, frames in printed:
                     for size in frames:
                         add_frame(output.read(size))
@@ -77,20 +80,19 @@ class Assembler:
         if pages != sum(len(piece.pages) for piece in pieces):
             raise Failed(Reason.PROCESSING_FAILED)
 
-    def excerpt(
-        self, clean: BinaryIO, pages: Sequence[int], output: IO[bytes], tones: Tones | None = None
-    ) -> list[int]:
-        """Writes a PDF of these pages. With `tones`, a TIFF frame of each comes first, and their sizes are returned."""
-        arguments = {"pages": list(pages), "tones": tones}
+    def excerpt(self, clean: BinaryIO, pages: Sequence[int], output: IO[bytes]) -> None:
+        """Writes a PDF of these pages, at their own sizes."""
         with self._sandbox() as sandbox:
-            return sandbox.run("excerpt", list[int], arguments, source=clean, output=output, steps=len(pages))
+            sandbox.run("excerpt", int, {"pages": list(pages)}, source=clean, output=output, steps=len(pages))
 
     def close(self) -> None:
         self._threads.shutdown()
         for sandbox in self._idle.queue:
             sandbox.close()
 
-    def _print_all(self, pieces: Sequence[Part], tones: Tones) -> Generator[tuple[IO[bytes], list[int]], None, None]:
+    def _print_all(
+        self, pieces: Sequence[Part], paper: Paper, tones: Tones
+    ) -> Generator[tuple[IO[bytes], list[int]], None, None]:
         """Draws the pieces in parallel, and yields them in order. Each file lasts until the next is asked for."""
         ahead: deque[tuple[IO[bytes], Future[list[int]]]] = deque()
         waiting = iter(pieces)
@@ -98,7 +100,7 @@ class Assembler:
             for _ in pieces:
                 for piece in islice(waiting, _PIECES_AHEAD - len(ahead)):
                     output = tempfile.TemporaryFile()  # noqa: SIM115
-                    ahead.append((output, self._threads.submit(self._print, piece, tones, output)))
+                    ahead.append((output, self._threads.submit(self._print, piece, paper, tones, output)))
                 yield ahead[0][0], ahead[0][1].result()
                 ahead.popleft()[0].close()
         finally:
@@ -106,10 +108,12 @@ class Assembler:
             for unread, _ in ahead:
                 unread.close()
 
-    def _print(self, piece: Part, tones: Tones, output: IO[bytes]) -> list[int]:
+    def _print(self, piece: Part, paper: Paper, tones: Tones, output: IO[bytes]) -> list[int]:
+        # A negative is drawn, corrected and drawn again.
+        arguments, steps = {"pages": list(piece.pages), "paper": paper, "tones": tones}, 3 * len(piece.pages)
         try:
-            with piece.open() as clean:
-                frames = self.excerpt(clean, piece.pages, output, tones)
+            with piece.open() as clean, self._sandbox() as sandbox:
+                frames = sandbox.run("print_pages", list[int], arguments, source=clean, output=output, steps=steps)
         except (Failed, MissingObject) as error:
             if not piece.submission_id:
                 raise

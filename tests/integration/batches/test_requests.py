@@ -52,8 +52,8 @@ def command(small_room, tmp_path):
 
 
 def test_the_commands_change_pause_flush_and_list(small_room, command):
-    assert "a4 covers, bilevel TIFFs and one series" in command("set", "--paper", "A4", "--tiff", "bilevel")
-    assert "a4 covers, bilevel TIFFs and a series for each tier" in command("set", "--series-by-tier")
+    assert "a4 paper, bilevel TIFFs and one series" in command("set", "--paper", "A4", "--tiff", "bilevel")
+    assert "a4 paper, bilevel TIFFs and a series for each tier" in command("set", "--series-by-tier")
     command("pause")
     small_room.add(ONE)
     small_room.add(TWO, pages=2)

@@ -24,12 +24,6 @@ from tests.support.pdf_drawing import AWB, differing_pixels, document, encoded, 
 OTHER = "077179081230"
 
 
-@pytest.fixture(scope="module")
-def printer():
-    with closing(Assembler(Limits(page_pixels=5_000_000))) as printer:
-        yield printer
-
-
 def part(data, *pages):
     return Part(lambda: io.BytesIO(data), pages, "a submission")
 
@@ -65,9 +59,10 @@ def test_chosen_pages_follow_their_covers_in_both_files(printer):
     ("tones", "mode", "compression"),
     [(Tones.GREY, "L", "tiff_lzw"), (Tones.COLOUR, "RGB", "tiff_lzw"), (Tones.BILEVEL, "1", "group4")],
 )
-def test_every_kind_of_number_decodes_from_either_paper(printer, tones, mode, compression):
+@pytest.mark.parametrize("paper", Paper)
+def test_every_kind_of_number_decodes_from_either_paper(printer, paper, tones, mode, compression):
     numbers = OTHER, "01412345675", "1Z999AA10123456784", "1ZA1B2C3D4E5F6G7H8"  # the last has the longest barcode
-    covers = [replace(COVER, awb=awb, paper=paper, urgent=True) for paper in Paper for awb in numbers]
+    covers = [replace(COVER, awb=awb, paper=paper, urgent=True) for awb in numbers]
     pdf, tiff = build(printer, *(Section(cover, []) for cover in covers), tones=tones)
     for cover, page, frame in zip(covers, pdf, ImageSequence.Iterator(tiff), strict=True):
         assert (frame.mode, frame.info["compression"], frame.info["dpi"]) == (mode, compression, (200, 200))
@@ -124,10 +119,9 @@ def signed():
 
 def test_pages_look_as_they_do_alone(printer):
     turned = document("Sideways")
-    turned[0].set_cropbox(pymupdf.Rect(20, 40, 400, 500))
     turned[0].set_rotation(90)
     wide = pymupdf.open()
-    wide.new_page(width=1191, height=842).add_freetext_annot((900, 60, 1150, 120), "Keep frozen", fontsize=24)
+    wide.new_page(width=792, height=612).add_freetext_annot((500, 60, 750, 120), "Keep frozen", fontsize=24)
     sources = [pdf.tobytes() for pdf in (form(AWB), form(OTHER), layered(), turned, signed(), wide)]
     with closing(Renderer(Limits())) as renderer:
         parts = [part(bytes(render(renderer, source)[1].stream), 1) for source in sources]
@@ -141,15 +135,6 @@ def test_pages_look_as_they_do_alone(printer):
     assert (AWB in pdf[1].get_text(), OTHER in pdf[2].get_text()) == (True, True)
     assert picture(pdf[5]).convert("L").crop((72, 642, 272, 692)).getextrema()[0] < 50  # the signature
     assert b"payload" not in pdf.tobytes(expand=255)
-
-
-def test_a_huge_page_is_scaled_down_in_the_tiff(printer):
-    poster = pymupdf.open()
-    poster.new_page(width=7000, height=14_000)
-    _, tiff = build(printer, Section(COVER, [part(poster.tobytes(), 1)]))
-    tiff.seek(1)
-    assert 4_900_000 < tiff.width * tiff.height <= 5_000_000
-    assert tiff.height / tiff.width == pytest.approx(2, abs=0.01)
 
 
 @pytest.mark.parametrize("bad", [part(b"%PDF-1.7 nonsense", 1), part(document("one").tobytes(), 2)])

@@ -49,7 +49,7 @@ def frame():
 def lines(*inks_on_grounds, words="Hold 1,386.50 kg"):
     """One to each 100 rows of pixels."""
     pdf = pymupdf.open()
-    page = pdf.new_page(width=144, height=36 * len(inks_on_grounds))
+    page = pdf.new_page(width=612, height=792)
     for at, (ink, ground) in enumerate(inks_on_grounds):
         page.draw_rect((10, 36 * at + 9, 134, 36 * at + 27), color=None, fill=ground)
         page.insert_text((20, 36 * at + 22), words, fontsize=10, color=ink)
@@ -58,10 +58,10 @@ def lines(*inks_on_grounds, words="Hold 1,386.50 kg"):
 
 @pytest.mark.parametrize("tones", [Tones.GREY, Tones.BILEVEL])
 def test_type_of_any_colour_stands_out_from_its_ground(frame, tones):
-    plain = frame(lines((BLACK, WHITE)), Tones.GREY)
+    plain = frame(lines((BLACK, WHITE)), Tones.GREY)[:100]
     strokes = plain < 60
     around = (cv2.erode(plain, np.ones((7, 7), np.uint8)) < 60) & (plain == 255)
-    rows = np.split(frame(lines(*INKS_ON_GROUNDS.values()), tones), len(INKS_ON_GROUNDS))
+    rows = np.split(frame(lines(*INKS_ON_GROUNDS.values()), tones), 22)[: len(INKS_ON_GROUNDS)]
     contrasts = {
         name: abs(row[strokes].mean() - row[around].mean()) for name, row in zip(INKS_ON_GROUNDS, rows, strict=True)
     }
@@ -70,7 +70,7 @@ def test_type_of_any_colour_stands_out_from_its_ground(frame, tones):
 
 @pytest.mark.parametrize("tones", [Tones.GREY, Tones.BILEVEL])
 def test_a_highlight_shows_however_pale(frame, tones):
-    for row in np.split(frame(lines((BLACK, YELLOW), (BLACK, (1, 1, 0.8)), words=""), tones), 2):
+    for row in np.split(frame(lines((BLACK, YELLOW), (BLACK, (1, 1, 0.8)), words=""), tones)[:200], 2):
         assert row[25:75, 28:372].mean() < 235
 
 
@@ -84,7 +84,7 @@ def test_a_page_without_colour_is_drawn_once_in_grey_and_left_as_it_is(frame):
 def test_colour_is_found_in_a_picture_and_in_an_annotation(frame):
     drawn = pymupdf.open(stream=lines((YELLOW, WHITE)))
     pictured, noted = pymupdf.open(), pymupdf.open(stream=lines((WHITE, WHITE)))
-    page = pictured.new_page(width=144, height=36)
+    page = pictured.new_page(width=612, height=792)
     page.insert_image(page.rect, pixmap=drawn[0].get_pixmap(dpi=200))
     noted[0].add_freetext_annot((20, 10, 130, 30), "Hold 1,386.50 kg", text_color=YELLOW)
     noted.bake()  # as in a clean copy

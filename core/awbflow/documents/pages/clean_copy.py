@@ -2,6 +2,7 @@
 
 from awbflow.documents.pages.clean_image import clean_image
 from awbflow.documents.pages.clean_pdf import LeftBehind, clean_pdf
+from awbflow.documents.pages.negatives import correct_negatives_in_file
 from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.file_kinds import HEAD_BYTES, PDF, PICTURES, kind_of
@@ -10,6 +11,12 @@ from awbflow.infra.sandbox.job import Job, mapped
 
 
 def write_clean_copy(job: Job) -> LeftBehind:
+    left_behind = _convert(job)
+    correct_negatives_in_file(job.output, job.step)
+    return left_behind
+
+
+def _convert(job: Job) -> LeftBehind:
     if not (head := job.source.read(HEAD_BYTES)):
         raise BadDocument(Reason.EMPTY_FILE)
     kind = kind_of(head)

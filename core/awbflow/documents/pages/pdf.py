@@ -1,5 +1,6 @@
 """Opening and saving PDFs."""
 
+import encodings.raw_unicode_escape  # noqa: F401  # PyMuPDF imports it late, when the sandbox can open no file
 import mmap
 import re
 from collections.abc import Iterator

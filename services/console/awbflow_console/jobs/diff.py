@@ -1,6 +1,5 @@
 """The job that diffs two pages. It has sandboxes of its own, so that page images never wait for its readers."""
 
-import encodings.raw_unicode_escape  # noqa: F401  # PyMuPDF imports it late, when the sandbox can open no file
 from contextlib import ExitStack
 
 from awbflow.documents.compare.reread import Readers

@@ -6,6 +6,7 @@ import zipfile
 from collections import defaultdict
 
 from awbflow.documents.pages.clean_pdf import clean_pdf
+from awbflow.documents.pages.negatives import correct_negatives_in_file
 from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.archive import Entry
 from awbflow.domain.errors import BadDocument
@@ -39,6 +40,7 @@ def clean(job: Job) -> int:
         raise BadDocument(Reason.NOT_A_DOCUMENT)
     with mapped(job.source) as data:
         clean_pdf(data, job.output, job.limits)
+    correct_negatives_in_file(job.output, job.step)
     with mapped(job.output) as data, open_pdf(data) as copy:
         return int(copy.page_count)
 

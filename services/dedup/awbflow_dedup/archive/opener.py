@@ -12,7 +12,7 @@ from awbflow.infra.disk import scratch_file
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.version import version_of
 
-_REVISION = 1  # raise it when the same file would give another clean copy: stored ones are reused
+_REVISION = 2  # raise it when the same file would give another clean copy: stored ones are reused
 
 
 class MissingReason(StrEnum):
@@ -30,6 +30,7 @@ Sizes = list[int | MissingReason]
 class Opener:
     def __init__(self, limits: Limits) -> None:
         self._sandbox = Sandbox("awbflow_dedup.archive.jobs", limits)
+        self._most_pages = limits.pages
         self.close = self._sandbox.close
         self.version = version_of(_REVISION, ("pymupdf-lite",), limits.file_bytes, limits.pages, limits.memory_bytes)
 
@@ -56,4 +57,4 @@ class Opener:
 
     def clean(self, document: BinaryIO, copy: BinaryIO) -> int:
         """Writes the clean copy and returns its page count. One that cannot be opened whole raises Failed."""
-        return self._sandbox.run("clean", int, source=document, output=copy)
+        return self._sandbox.run("clean", int, source=document, output=copy, steps=self._most_pages)
