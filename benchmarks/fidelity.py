@@ -1,4 +1,7 @@
-"""Put every printable file of a folder into one batch, and compare each page with the original's, drawn alone."""
+"""Put every printable file of a folder into one batch, and compare each page with the original's, drawn alone.
+
+Pages that are meant to look otherwise are passed over: negatives, strips, and pages with notes below them.
+"""
 
 import argparse
 import io
@@ -13,9 +16,13 @@ import numpy as np
 import pymupdf
 from PIL import Image, ImageOps
 
+from awbflow.documents.pages.fit_to_paper import scan_dpi
+from awbflow.documents.pages.note_panel import printed_notes
+from awbflow.documents.pages.polarity import Polarity, polarity_of
 from awbflow.domain.errors import Failed
 from awbflow.domain.limits import Limits
-from awbflow.domain.printing import COVER_PAGES, Tones
+from awbflow.domain.printing import COVER_PAGES, Paper, Tones
+from awbflow.domain.sheet_layout import lay_out
 from awbflow_batch.tiff import DPI
 from awbflow_render.renderer import Renderer
 from benchmarks.batch_job import build
@@ -51,6 +58,30 @@ def clean_copies(folder: Path, scratch: Path) -> Iterator[tuple[Path, str, int]]
             yield file, name, pages
 
 
+def crop_to_pages(batch: Path, cleans: list[Path], cropped: Path) -> set[int]:
+    """Writes the batch with each sheet cropped to its page. Returns the places of those that cannot be compared."""
+    rearranged = set()
+    with pymupdf.open(batch) as sheets:
+        originals = (page for clean in cleans for page in pymupdf.open(clean))
+        for index, page in enumerate(originals, COVER_PAGES):
+            (sheet,) = lay_out((page.rect.width, page.rect.height), Paper.LETTER, scan_dpi(page))
+            if len(sheet.placements) > 1 or printed_notes(page):
+                rearranged.add(index + 1)
+            elif (place := pymupdf.Rect(sheet.placements[0].place) & sheets[index].rect) != sheets[index].rect:
+                sheets[index].set_cropbox(place)
+        sheets.save(cropped)
+    return rearranged
+
+
+def is_negative(file: Path, number: int) -> bool:
+    page = (by_mupdf(file, number) if is_pdf(file) else by_pillow(file, number)).convert("L")
+    return polarity_of(ImageOps.contain(page, (SIDE, SIDE))) is Polarity.NEGATIVE
+
+
+def is_pdf(file: Path) -> bool:
+    return b"%PDF" in file.read_bytes()[:1024]
+
+
 def by_mupdf(pdf: Path, number: int, size: tuple[int, int] | None = None) -> Image.Image:
     with pymupdf.open(pdf) as document:
         page = document[number - 1]
@@ -59,11 +90,9 @@ def by_mupdf(pdf: Path, number: int, size: tuple[int, int] | None = None) -> Ima
         return _picture(page, across, down)
 
 
-def as_in_a_tiff(pdf: Path, number: int) -> Image.Image | None:
-    """None for a page that is too large to draw at the full resolution."""
+def as_in_a_tiff(pdf: Path, number: int) -> Image.Image:
     with pymupdf.open(pdf) as document:
-        page, scale = document[number - 1], DPI / 72
-        return _picture(page, scale, scale) if abs(page.rect) * scale**2 < Limits().page_pixels else None
+        return _picture(document[number - 1], DPI / 72, DPI / 72)
 
 
 def _picture(page: pymupdf.Page, across: float, down: float) -> Image.Image:
@@ -93,7 +122,7 @@ def share_differing(first: Image.Image, second: Image.Image) -> float:
 
 def differences(file: Path, number: int, batch: Path, place: int) -> dict[str, float]:
     """An image is compared at its own pixels."""
-    if b"%PDF" in file.read_bytes()[:1024]:
+    if is_pdf(file):
         renderers = {"MuPDF": by_mupdf(file, number), "poppler": by_poppler(file, number)}
         batched = by_mupdf(batch, place), by_poppler(batch, place)
         return {name: share_differing(renderers[name], one) for name, one in zip(renderers, batched, strict=True)}
@@ -113,11 +142,15 @@ def main() -> None:
             raise SystemExit(f"{folder} holds no printable file.")
         build(scratch, {AWB: {clean: count for _, clean, count in files}}, Tones.COLOUR, scratch)
         order = ((file, number) for file, _, count in files for number in range(1, count + 1))
+        batch, cropped = scratch / "batch.pdf", scratch / "cropped.pdf"
+        rearranged = crop_to_pages(batch, [scratch / clean for _, clean, _ in files], cropped)
         for place, (file, number) in enumerate(order, 1 + COVER_PAGES):
-            shares = differences(file, number, scratch / "batch.pdf", place)
+            frames.append(share_differing(as_in_a_tiff(batch, place), by_pillow(scratch / "batch.tiff", place)))
+            if place in rearranged or is_negative(file, number):
+                print(f"{file.name}, page {number}: passed over")
+                continue
+            shares = differences(file, number, cropped, place)
             pages.append(shares.values())
-            if expected := as_in_a_tiff(scratch / "batch.pdf", place):
-                frames.append(share_differing(expected, by_pillow(scratch / "batch.tiff", place)))
             print(f"{file.name}, page {number}:", ", ".join(f"{by} {share:.3%}" for by, share in shares.items()))
     same = sum(max(shares) == 0 for shares in pages)
     nearly = sum(min(shares) == 0 < max(shares) <= MOST_BY_ONE_RENDERER for shares in pages)

@@ -46,6 +46,7 @@ class PlacedPart:
     awb: str
     clean: str
     pages: list[int]
+    """A long page is listed once for each sheet that it gets."""
     filing_id: str
 
 
@@ -68,7 +69,7 @@ def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, ke
     batched = {page for part in own if part.batch_id for page in part.pages}
     pages = [page for page in kept if page not in batched]
     if waiting := next((part for part in own if not part.batch_id), None):
-        _set_pages(db, waiting.id, pages)
+        set_pages(db, waiting.id, pages)
     elif pages:
         identity = {"id": new_id(), "site": site.name, "awb": awb, "filing_id": filing_id, "arrival": arrival}
         waits = {
@@ -125,7 +126,7 @@ def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequenc
     for row in db.execute(standing).all():
         kept = set() if row.withdrawn_at else set(row.kept_pages)
         if not kept.issuperset(row.pages):
-            _set_pages(db, row.id, [page for page in row.pages if page in kept])
+            set_pages(db, row.id, [page for page in row.pages if page in kept])
     found = db.execute(waiting).all()
     begun = {row.awb for row in found if row.continues}
     return sorted(found, key=lambda row: (row.awb not in begun, row.arrival, row.pages[0]))
@@ -178,7 +179,7 @@ def _shared_series(db: Connection, site: Site, awb: str, filing_id: str) -> str:
     return series
 
 
-def _set_pages(db: Connection, part_id: str, pages: Sequence[int]) -> None:
+def set_pages(db: Connection, part_id: str, pages: Sequence[int]) -> None:
     db.execute((update(parts).values(_pages(pages)) if pages else delete(parts)).filter_by(id=part_id))
 
 

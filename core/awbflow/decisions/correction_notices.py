@@ -70,7 +70,7 @@ def _sheets_to_pull(batch: Contents, submission_id: str, awb: str, fates: dict[i
         page_on = {sheet: page for one in ours for sheet, page in enumerate(one.pages, one.first_page) if page in fates}
         yield f"{batch.name}, behind the cover SEQ {shipment.seq}, which is sheet {cover} of {batch.pages}:"
         for fate, sheets in _grouped({sheet: fates[page] for sheet, page in page_on.items()}).items():
-            pages = numbered("page", sorted(page_on[sheet] for sheet in sheets))
+            pages = numbered("page", sorted({page_on[sheet] for sheet in sheets}))
             yield f"  Pull {numbered('sheet', sheets)} ({pages} of the file), now {fate}."
         # An erasure, even a later one, makes the batch again with fewer sheets.
         yield f'  If that cover does not say "page {cover} of {batch.pages}", an erasure has changed the batch.'

@@ -32,7 +32,7 @@ from awbflow.submissions import clean_copies
 from awbflow.worker.stage import RetryLater, Stage
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_batch import tiff
-from awbflow_batch.assemble import PARALLEL_SANDBOXES, Assembler, Part, Section, Unprintable
+from awbflow_batch.assemble import PARALLEL_SANDBOXES, Assembler, Part, Section, SheetCounts, Unprintable
 from awbflow_batch.cover import Cover
 
 
@@ -59,13 +59,17 @@ def build(printer: Assembler, event: BatchClosed, work: UnitOfWork) -> None:
     traces.link({part.submission_id for part in placed})
     sections = list(_sections(site, batch, first, covers, placed, work.ports))
     # The keys tell what the files hold, so those that an earlier attempt stored can be trusted.
-    edition = derived_id(site.printing.tones, [one.cover for one in sections], [part.id for part in placed])
+    edition = derived_id(
+        site.printing.paper, site.printing.tones, [one.cover for one in sections], [part.id for part in placed]
+    )
     pdf_key, tiff_key = (keys.batch_file(site.name, batch.id, edition, suffix) for suffix in ("pdf", "tiff"))
     is_stored = objects.is_sound(pdf_key) and _is_sound(objects, tiff_key, sections[0].cover.batch_pages)
     metrics.CACHE.labels("build", "hit" if is_stored else "miss").inc()
     if not is_stored:
         with scratch_file() as pdf, scratch_file() as frames:
-            printer.build(sections, site.printing.tones, pdf, frames)
+            needed = printer.build(sections, site.printing.tones, pdf, frames)
+            if not (batch.built_at or batch.reprint_of) and _allot_sheets(work.ports, batch, placed, needed):
+                raise RetryLater  # the covers' counts have changed
             objects.put(pdf_key, pdf)
             objects.put(tiff_key, frames)
     # A retried dead letter is a second event for the batch, and the first to finish says what is on paper.
@@ -87,6 +91,24 @@ def build(printer: Assembler, event: BatchClosed, work: UnitOfWork) -> None:
     facts = {"name": batch.name, "reprint_of": batch.reprint_of, "tones": site.printing.tones, **counts}
     audit.record(work.db, site.name, SYSTEM, "batch.built", batch.id, awbs=[one.awb for one in covers], **facts)
     work.emit(Batched(batch.id, batch.name, pdf_key, tiff_key))
+
+
+def _allot_sheets(ports: Ports, batch: Batch, placed: list[PlacedPart], needed: SheetCounts) -> bool:
+    """Gives each long page the sheets that it needs, and says whether any lacked them.
+
+    Pages are first opened as their batch is built. Once it is, they keep their sheets, so that a reprint is the same.
+    """
+    changed = {}
+    for part in placed:
+        sheets = [page for page in dict.fromkeys(part.pages) for _ in range(needed[part.submission_id, page])]
+        if sheets != part.pages:
+            changed[part.id] = sheets
+    if changed:
+        with ports.database.transaction() as db:
+            if batches.get(db, batch.site, batch.id, lock=True) == batch:
+                for part_id, sheets in changed.items():
+                    print_queue.set_pages(db, part_id, sheets)
+    return bool(changed)
 
 
 def _sections(

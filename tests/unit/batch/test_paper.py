@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 from PIL import Image, ImageOps
 
 from awbflow.domain.printing import Paper
-from awbflow.domain.sheet_layout import MARGIN, PAPER_SIZES, lay_out
+from awbflow.domain.sheet_layout import MARGIN, PAPER_SIZES, lay_out, sheets_needed
 from tests.support.pdf_drawing import AWB, content, differing_pixels, encoded, picture
 from tests.support.printed import invoice, picture_pages, printed, scanned
 
@@ -18,14 +18,15 @@ SIDES = st.floats(3, 40_000)
 FRAMES = {Paper.LETTER: (1700, 2200), Paper.A4: (1654, 2339)}
 
 
-@given(st.tuples(SIDES, SIDES), st.sampled_from(Paper), st.floats(0, 5000))
-def test_any_page_lies_whole_and_undistorted_on_the_paper(page, paper, dpi):
-    sheet = lay_out(page, paper, dpi)
+@given(st.tuples(SIDES, SIDES), st.sampled_from(Paper), st.floats(0, 5000), st.integers(0, 3))
+def test_any_page_lies_whole_and_undistorted_on_the_paper(page, paper, dpi, count):
+    *_, sheet = sheets = lay_out(page, paper, dpi, count or sheets_needed(page, paper, dpi))
+    parts = [one.part for each in sheets for one in each.placements]
     assert tuple(sorted(sheet.size)) == PAPER_SIZES[paper]
     along = 0 if page[0] > page[1] else 1
-    assert (*sheet.placements[0].part[:2], *sheet.placements[-1].part[2:]) == pytest.approx((0, 0, *page))
+    assert (*parts[0][:2], *parts[-1][2:]) == pytest.approx((0, 0, *page))
+    assert all(following[along] < one[along + 2] for one, following in pairwise(parts))
     for one, following in pairwise(sheet.placements):
-        assert following.part[along] < one.part[along + 2]
         assert following.place[1 - along] > one.place[3 - along]
     for one in sheet.placements:
         part, place = pymupdf.Rect(one.part), pymupdf.Rect(one.place)
@@ -50,7 +51,7 @@ def test_any_page_lies_whole_and_undistorted_on_the_paper(page, paper, dpi):
     ],
 )
 def test_large_pages_shrink_labels_keep_their_size_and_tiny_scans_grow(page, dpi, scale, is_landscape):
-    sheet = lay_out(page, Paper.LETTER, dpi)
+    (sheet,) = lay_out(page, Paper.LETTER, dpi, sheets_needed(page, Paper.LETTER, dpi))
     assert (sheet.scale, sheet.size[0] > sheet.size[1], len(sheet.placements)) == (
         pytest.approx(scale),
         is_landscape,

@@ -119,7 +119,7 @@ batch_parts = Table(
     required("awb"),
     required("filing_id", ForeignKey("filings.id")),
     required("arrival", BigInteger),
-    required("pages", Json),
+    required("pages", Json),  # once its batch is built, a long page is listed once for each of its sheets
     required("page_count", Integer),
     required("queued_at", Instant),
     required("urgent", Boolean),

@@ -22,7 +22,11 @@ def redraw(page: pymupdf.Page, content: str, resources: str = "") -> None:
         if (value := entries_of(page).pdf_dict_gets(key)).pdf_is_dict():
             mupdf.pdf_load_object(pdf, form).pdf_dict_puts(key, value)
     document.xref_set_key(page.xref, "Resources", f"<</XObject<</Page {form} 0 R>>{resources}>>")
-    document.xref_set_key(page.xref, "Contents", f"{_add_stream(document, '<<>>', content.encode())} 0 R")
+    set_content(page, content)
+
+
+def set_content(page: pymupdf.Page, content: str) -> None:
+    page.parent.xref_set_key(page.xref, "Contents", f"{_add_stream(page.parent, '<<>>', content.encode())} 0 R")
 
 
 def entries_of(page: pymupdf.Page) -> mupdf.PdfObj:
