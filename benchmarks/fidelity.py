@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pymupdf
 from PIL import Image, ImageOps
@@ -113,19 +114,24 @@ def by_pillow(file: Path, number: int) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
 
 
-def share_differing(first: Image.Image, second: Image.Image) -> float:
+def share_differing(first: Image.Image, second: Image.Image, slack: int = 0) -> float:
+    """With `slack`, a pixel may have moved by so many."""
     if first.size != second.size:
         return 1
     one, other = (np.asarray(image.convert("RGB"), np.int16) for image in (first, second))
-    return float((abs(one - other).max(axis=2) > TOLERANCE).mean())
+    near = np.ones((2 * slack + 1,) * 2, np.uint8)
+    off = np.maximum(one - cv2.dilate(other, near), cv2.erode(other, near) - one)
+    return float((off.max(axis=2) > TOLERANCE).mean())
 
 
 def differences(file: Path, number: int, batch: Path, place: int) -> dict[str, float]:
     """An image is compared at its own pixels."""
     if is_pdf(file):
-        renderers = {"MuPDF": by_mupdf(file, number), "poppler": by_poppler(file, number)}
-        batched = by_mupdf(batch, place), by_poppler(batch, place)
-        return {name: share_differing(renderers[name], one) for name, one in zip(renderers, batched, strict=True)}
+        return {
+            "MuPDF": share_differing(by_mupdf(file, number), by_mupdf(batch, place)),
+            # It rounds a scaled picture's edges to whole pixels, one way or the other.
+            "poppler": share_differing(by_poppler(file, number), by_poppler(batch, place), slack=1),
+        }
     original = by_pillow(file, number)
     return {"Pillow": share_differing(original, by_mupdf(batch, place, original.size))}
 
