@@ -5,14 +5,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from tests.support.pdf_drawing import differing_pixels, encoded, picture, render, scan
-
-
-def swatches():
-    """No two corners alike. At 144 dpi it is 4 x 6 inches."""
-    image = Image.new("RGB", (576, 864), "white")
-    image.paste("black", (0, 0, 288, 288))
-    image.paste((160, 0, 0), (288, 576, 576, 864))
-    return image
+from tests.support.pictures import swatches
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_an_error_passes_on_its_type_but_no_text_or_output(make, capfd):
     told = "".join(
         traceback.format_exception(failure(sandbox, "complain", source=io.BytesIO(secret.encode()), output=output))
     )
-    assert "ValueError" in told
+    assert "ValueError at jobs.py:" in told
     assert secret not in told + "".join(capfd.readouterr())
     assert output.getvalue() == b""
     assert sandbox.run("pid", int) != child

@@ -1,101 +1,107 @@
-"""The clean copy of a TIFF, PNG or JPEG. Every image is decoded once, which proves that it is whole."""
+"""The clean copy of a picture. Every image is decoded once, which proves that it is whole."""
 
-import os
-import struct
-import warnings
-from collections.abc import Callable, Iterator
+import hashlib
+import mmap
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
-from PIL import Image, ImageOps, TiffImagePlugin  # noqa: F401 (Pillow would import ImageOps too late)
-from PIL.ExifTags import Base as Tag
+import pi_heif
+from PIL import Image
 
+from awbflow.documents.pages.image_decoding import decoding, load, pillow_limited
+from awbflow.documents.pages.image_metadata import placed
 from awbflow.documents.pages.image_pdf import Encoded, ImagePage, write_image_pdf
-from awbflow.documents.pages.image_streams import copied_jpeg, copied_png, recompressed
-from awbflow.documents.pages.sizes import check_image_size, page_size
+from awbflow.documents.pages.image_streams import copied_png, recompressed
+from awbflow.documents.pages.jpeg_page import jpeg_page
+from awbflow.documents.pages.jpeg_stream import read_jpeg
+from awbflow.documents.pages.sizes import check_image_size, check_page_count
+from awbflow.documents.pages.tiff_pages import tiff_pages
 from awbflow.domain.errors import BadDocument
+from awbflow.domain.file_kinds import AVIF, BMP, GIF, HEIF, JPEG, JPEG2000, PNG, TIFF, WEBP
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.infra.sandbox.job import mapped
 
-Image.init()  # its plugins can't be imported once the sandbox is locked
-Image.MAX_IMAGE_PIXELS = None  # we have a limit of our own
-
-# Pillow only warns of a TIFF directory that is cut off, and then takes that page for the last.
-_CUT_OFF = "Corrupt EXIF data|Truncated File Read|Possibly corrupt EXIF data|Tag data larger than file"
-_PILLOW_ERRORS = (OSError, EOFError, SyntaxError, ValueError, TypeError, LookupError, struct.error, UserWarning)
+_WEBP_PIXELS = re.compile(rb"VP8[ L]")
+_GIF_END, _GIF_END_WITHIN = b"\0;", 256
 
 
 def clean_image(source: BinaryIO, kind: str, output: BinaryIO, limits: Limits, step: Callable[[], None]) -> None:
-    """Writes an image file as a PDF, a page for each frame. `kind` is Pillow's name for the format."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        if kind == "TIFF":
-            warnings.filterwarnings("error", _CUT_OFF)
-        try:
-            with Image.open(source, formats=[kind]) as image:
-                write_image_pdf(_pages(image, kind, source, limits, step), output)
-        except _PILLOW_ERRORS as error:
-            raise BadDocument(Reason.DAMAGED_FILE) from error
+    """Writes a picture as a PDF, a page for each frame. `kind` is the name of its kind of file."""
+    with mapped(source) as file, pillow_limited(limits):
+        source.seek(0)
+        pages: Iterable[ImagePage]
+        if kind == JPEG.name:
+            pages = [jpeg_page(read_jpeg(file), limits)]
+        elif kind == TIFF.name:
+            pages = tiff_pages(source, file, limits)
+        elif kind == HEIF.name:
+            pages = _heif_pages(source, limits)
+        else:
+            pages = _frames(source, file, kind, limits)
+        pages = _stepped(pages, step)
+        write_image_pdf(pages if kind in (TIFF.name, PNG.name) else _distinct(pages), output)
 
 
-def _pages(
-    image: Image.Image, kind: str, source: BinaryIO, limits: Limits, step: Callable[[], None]
-) -> Iterator[ImagePage]:
-    for frame in range(_count_pages(image, limits)):
+def _stepped(pages: Iterable[ImagePage], step: Callable[[], None]) -> Iterator[ImagePage]:
+    for page in pages:
         step()
-        image.seek(frame)
-        check_image_size(image.width * image.height, limits)
-        if isinstance(image, TiffImagePlugin.TiffImageFile):
-            yield _tiff_page(image, source)
-            continue
-        encoded = _jpeg(image, source) if kind == "JPEG" else _png(image, source)
-        orientation = _orientation(image)
-        width, height = page_size(encoded.pixels, image.info.get("dpi"))
-        yield ImagePage(encoded, (height, width) if orientation > 4 else (width, height), orientation)
+        yield page
 
 
-def _count_pages(image: Image.Image, limits: Limits) -> int:
-    # A JPEG's further images are previews and depth maps.
-    count: int = getattr(image, "n_frames", 1) if image.format in ("TIFF", "PNG") else 1
-    if count > limits.pages:
-        raise BadDocument(Reason.TOO_MANY_PAGES)
-    return count
+def _distinct(pages: Iterable[ImagePage]) -> Iterator[ImagePage]:
+    """Leaves out the frames that an animation shows again."""
+    seen = set()
+    for page in pages:
+        if (digest := hashlib.sha256(page.image.data).digest()) not in seen:
+            seen.add(digest)
+            yield page
 
 
-def _jpeg(image: Image.Image, source: BinaryIO) -> Encoded:
-    source.seek(0)
-    encoded = copied_jpeg(image, source.read())
-    image.draft(None, (1, 1))  # the smallest scale reads every byte too
-    image.load()
-    return encoded
-
-
-def _png(image: Image.Image, source: BinaryIO) -> Encoded:
-    image.load()
-    if image.format != "PNG" or getattr(image, "is_animated", False):
-        return recompressed(image)
-    source.seek(0)
-    return copied_png(source.read()) or recompressed(image)
-
-
-def _tiff_page(image: TiffImagePlugin.TiffImageFile, source: BinaryIO) -> ImagePage:
-    tags = image.tag_v2
-    starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
-    lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
-    size = source.seek(0, os.SEEK_END)
-    if any(start + length > size for start, length in zip(starts, lengths, strict=False)):
-        raise BadDocument(Reason.DAMAGED_FILE)  # a fax decoder would fill the rest with white
-
-    # Read from the tags: `info` keeps an earlier page's resolution, and has none for a bare aspect ratio.
-    per_inch = 2.54 if tags.get(Tag.ResolutionUnit) == 3 else 1
-    across, down = (float(tags.get(tag, 0)) * per_inch for tag in (Tag.XResolution, Tag.YResolution))
-    dpi = (down, across) if _orientation(image) > 4 else (across, down)
-    image.load()  # which also turns it upright
-    return ImagePage(recompressed(image, lossy="jpeg" in image.info["compression"]), page_size(image.size, dpi))
-
-
-def _orientation(image: Image.Image) -> int:
+def _heif_pages(source: BinaryIO, limits: Limits) -> Iterator[ImagePage]:
+    """A page for each picture, but none for thumbnails, depth and gain maps. The decoder turns each upright."""
     try:
-        value = image.getexif().get(Tag.Orientation)
-    except _PILLOW_ERRORS:  # broken EXIF data spoils no pixel
-        return 1
-    return value if isinstance(value, int) and 1 <= value <= 8 else 1
+        with decoding():
+            pictures = pi_heif.open_heif(source, remove_stride=False)
+        if not len(pictures):
+            raise BadDocument(Reason.DAMAGED_FILE)
+        check_page_count(len(pictures), limits)
+        while len(pictures):
+            size = pictures[0].size
+            check_image_size(size[0] * size[1], limits)
+            with decoding(size):
+                image = pictures[0].to_pillow()
+            del pictures[0]  # or it would keep its pixels
+            yield placed(recompressed(image, lossy=True), image)
+    except BadDocument as refused:
+        if isinstance(refused.__cause__, SyntaxError):  # its word for a feature or a codec that it lacks
+            raise BadDocument(Reason.UNKNOWN_COMPRESSION) from refused
+        raise
+
+
+def _frames(source: BinaryIO, file: mmap.mmap, kind: str, limits: Limits) -> Iterator[ImagePage]:
+    with decoding():
+        image = Image.open(source, formats=[kind])
+        count: int = getattr(image, "n_frames", 1)
+    check_page_count(count, limits)
+    is_animation = count > 1 or "loop" in image.info
+    if kind == GIF.name and is_animation and _GIF_END not in file[-_GIF_END_WITHIN:]:
+        raise BadDocument(Reason.DAMAGED_FILE)  # cut between two frames, it would pass for a shorter one
+    for frame in range(count):
+        with decoding(image.size):
+            image.seek(frame)
+        check_image_size(image.width * image.height, limits)
+        load(image)
+        yield placed(_encoded(image, file, count), image)
+
+
+def _encoded(image: Image.Image, file: mmap.mmap, frames: int) -> Encoded:
+    if image.format == PNG.name and frames == 1 and (copied := copied_png(file[:])):
+        return copied
+    if image.format == BMP.name and image.mode == "RGBA" and not image.getbbox():
+        image = image.convert("RGB")  # Windows leaves the fourth channel at zero, and means nothing by it
+    is_lossy_webp = (
+        image.format == WEBP.name and (chunk := _WEBP_PIXELS.search(file)) is not None and chunk[0] == b"VP8 "
+    )
+    return recompressed(image, lossy=is_lossy_webp or image.format in (AVIF.name, JPEG2000.name))

@@ -8,7 +8,12 @@ from collections.abc import Iterator
 from PIL import Image
 
 from awbflow.documents.pages.image_pdf import Encoded
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
 
+LONGEST_JPEG_SIDE = 65_500
+
+_PHOTO_PIXELS = 10_000_000  # with so many, colour at half the resolution loses nothing that is read
 _COLOUR_SPACES = {"1": "/DeviceGray", "L": "/DeviceGray", "RGB": "/DeviceRGB", "CMYK": "/DeviceCMYK"}
 _PNG_GREY, _PNG_RGB, _PNG_PALETTE = 0, 2, 3
 
@@ -27,6 +32,8 @@ def copied_png(data: bytes) -> Encoded | None:
     width, height, bits, colour, _, _, interlaced = struct.unpack_from(">IIBBBBB", chunks[b"IHDR"][0])
     if interlaced or bits > 8 or b"tRNS" in chunks or colour not in (_PNG_GREY, _PNG_RGB, _PNG_PALETTE):
         return None
+    if b"IDAT" not in chunks or (colour == _PNG_PALETTE and b"PLTE" not in chunks):
+        raise BadDocument(Reason.DAMAGED_FILE)
     if colour == _PNG_PALETTE:
         palette = chunks[b"PLTE"][0]
         space = f"[/Indexed/DeviceRGB {len(palette) // 3 - 1}<{palette.hex()}>]"
@@ -42,17 +49,19 @@ def _png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     while kind != b"IEND" and position + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, position)
         if position + 8 + length > len(data):
-            raise EOFError
+            raise BadDocument(Reason.DAMAGED_FILE)
         yield kind, data[position + 8 : position + 8 + length]
         position += length + 12
 
 
 def recompressed(image: Image.Image, *, lossy: bool = False) -> Encoded:
-    """Encodes pixels anew, bilevel at one bit each. `lossy` is for what was JPEG already, and would grow tenfold."""
+    """Encodes pixels anew, bilevel at one bit each. `lossy` is for what was lossy already, and would grow tenfold."""
     image = _opaque(image)
-    if lossy and image.mode != "1":
+    if lossy and image.mode != "1" and max(image.size) <= LONGEST_JPEG_SIDE:
         jpeg = io.BytesIO()
-        image.save(jpeg, "JPEG", quality=92, subsampling=0)
+        image.save(
+            jpeg, "JPEG", quality=92, subsampling="4:2:0" if image.width * image.height > _PHOTO_PIXELS else "4:4:4"
+        )
         return copied_jpeg(image, jpeg.getvalue())
     bits, effort = (1, 6) if image.mode == "1" else (8, 2)
     entries = f"/ColorSpace{_COLOUR_SPACES[image.mode]}/BitsPerComponent {bits}/Filter/FlateDecode"

@@ -5,8 +5,8 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 
 POINTS_PER_INCH = 72
+BYTES_PER_PIXEL = 16  # four when decoded, and a few working copies
 
-_BYTES_PER_PIXEL = 16  # four when decoded, and a few working copies
 _SCREEN_DPI = 97  # cameras and editors write 72 or 96 whatever the picture shows
 _PAPER_WIDTHS = (2 * POINTS_PER_INCH, 12.5 * POINTS_PER_INCH)  # from a small label to A3
 _SHORTEST_SIDE, _LONGEST_SIDE = 3, 14_400  # what PDF allows
@@ -14,8 +14,13 @@ _LETTER = (612, 792)
 
 
 def check_image_size(pixels: int, limits: Limits) -> None:
-    if pixels * _BYTES_PER_PIXEL > limits.memory_bytes:
+    if pixels * BYTES_PER_PIXEL > limits.memory_bytes:
         raise BadDocument(Reason.IMAGE_TOO_LARGE)
+
+
+def check_page_count(pages: int, limits: Limits) -> None:
+    if pages > limits.pages:
+        raise BadDocument(Reason.TOO_MANY_PAGES)
 
 
 def page_size(pixels: tuple[int, int], dpi: tuple[float, float] | None) -> tuple[float, float]:
