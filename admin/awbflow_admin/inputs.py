@@ -15,6 +15,7 @@ from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.policy import Policy
 from awbflow.domain.shipment_list import AwbList, Layout
 from awbflow.domain.sites import Site
+from awbflow.domain.wording import formats_in_words
 from awbflow.infra.disk import disk_refusals
 from awbflow.infra.settings import Settings, load
 from awbflow.lists.parse import ListReader, as_list, opened
@@ -42,28 +43,30 @@ def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> dict[Path, s
 class ListFile:
     """A shipment list's file. Parsing starts at once in a thread, while the command opens its deployment."""
 
-    def __init__(self, path: Path, layout: Layout, likely_formats: Sequence[str] = DEFAULT_FORMATS) -> None:
+    def __init__(self, path: Path, layout: Layout, likely_formats: Sequence[str] = ()) -> None:
         self._name, self._layout, self._limits = path.name, layout, load(Settings).limits
         with opened(path) as file:
             self._content = file.read(MAX_BYTES + 1)  # a pipe cannot be read twice
         self._formats = tuple(likely_formats)
         threads = ThreadPoolExecutor(1)
-        self._early = threads.submit(self._read, self._formats)
+        self._early = threads.submit(self._read, self._formats, finds=not self._formats)
         threads.shutdown(wait=False)
 
     def of(self, site: Site) -> AwbList:
-        formats = tuple(one.name for one in site.formats)
-        return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
+        formats, finds = site.list_formats, site.finds_formats or not site.list_formats
+        is_as_thought = (formats, finds) == (self._formats, not self._formats)
+        return as_list(self._early.result() if is_as_thought else self._read(formats, finds=finds), site.zone)
 
     def without_site(self) -> AwbList:
         """The list in the likely formats, for a command that has no site."""
         found = as_list(self._early.result(), None)
         print_warnings(self._name, found.warnings)
+        print_formats(self._name, found)
         return found
 
-    def _read(self, formats: Sequence[str]) -> ParseReport:
+    def _read(self, formats: Sequence[str], *, finds: bool) -> ParseReport:
         with closing(ListReader(self._limits)) as reader:
-            return reader.read(BytesIO(self._content), self._name, self._layout, formats)
+            return reader.read(BytesIO(self._content), self._name, self._layout, formats, finds=finds)
 
 
 def read_policy(path: Path) -> Policy:
@@ -76,6 +79,12 @@ def read_policy(path: Path) -> Policy:
 def print_warnings(name: str, warnings: Sequence[str]) -> None:
     for warning in warnings:
         print(f"{name}: {warning}", file=sys.stderr)
+
+
+def print_formats(name: str, listed: AwbList) -> None:
+    """Says which formats a list has, unless it has just the default."""
+    if listed.formats != DEFAULT_FORMATS:
+        print_warnings(name, [f"formats found: {formats_in_words(listed.formats)}"])
 
 
 def _below(top: Path, ours: set[Path]) -> Iterator[Path]:

@@ -12,7 +12,7 @@ from awbflow.domain.formats import NumberFormat
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.manual_decisions import pages_in
 from awbflow.domain.outcomes import HELD
-from awbflow.lists.parse.cells import damage_of, folded, lengths, looks_rounded, number_in, text_of
+from awbflow.lists.parse.cells import damage_of, described, folded, looks_rounded, number_in, text_of
 from awbflow.lists.parse.grid import Row, Sheet
 from awbflow.lists.parse.sheets import read_sheets
 from awbflow_admin import inputs
@@ -130,10 +130,10 @@ def _accepted(cell: str, formats: Sequence[NumberFormat]) -> tuple[str, ...]:
     answers = []
     for text in map(str.strip, cell.split("|")):
         answer = _STATUSES.get(folded(text)) or number_in(text, formats)
-        if looks_rounded(answer) if answer else damage_of(text, formats):
+        if answer.isdigit() and looks_rounded(answer) if answer else damage_of(text, formats):
             raise Refused(f"has {text[:60]!r}, which has lost digits: format the column as text and enter it again")
         if not answer:
-            wanted = f"a {lengths(formats)}-digit number, {' or '.join(HELD)}"
+            wanted = f"a {described(formats)}, {' or '.join(HELD)}"
             raise Refused(f"accepts {text[:60]!r}: write {wanted}, with | between several")
         answers.append(str(answer))
     return tuple(answers)

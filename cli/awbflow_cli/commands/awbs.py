@@ -55,6 +55,7 @@ def add(
     numbers: Annotated[list[str] | None, typer.Argument(metavar="NUMBER", help="Or give --file.")] = None,
     is_priority: Annotated[bool, typer.Option("--priority", help="The numbers are priority shipments.")] = False,
     cut_off: Annotated[str | None, typer.Option(metavar="TIME", help="Their cut-off, in the site's zone.")] = None,
+    master: Annotated[str | None, typer.Option(metavar="NUMBER", help="They are houses under this master.")] = None,
     file: Annotated[Path | None, file_option(metavar="LIST", help="A file of numbers.")] = None,
     column: Column = None,
     priority_column: PriorityColumn = None,
@@ -64,17 +65,18 @@ def add(
     out: OutDir = None,
 ) -> None:
     """Add numbers to the list. A reload of the watched file keeps them."""
-    if bool(file) == bool(numbers) or (file and (is_priority or cut_off)):
-        raise Refused("Give either numbers, with any --priority and --cut-off, or --file LIST.")
+    if bool(file) == bool(numbers) or (file and (is_priority or cut_off or master)):
+        raise Refused("Give either numbers, with any --priority, --cut-off and --master, or --file LIST.")
     if numbers and Path(numbers[0]).suffix[1:].isalpha():
         raise Refused("To add the numbers in a file, give it as --file LIST.")
     owner = deployment.load_site(out, site)
     if file:
         layout = Layout(column, priority_column, cut_off_column, date_order)
-        more = inputs.ListFile(file, layout, [one.name for one in owner.formats]).of(owner)
+        more = inputs.ListFile(file, layout, owner.list_formats).of(owner)
     else:
         urgency = Urgency(is_priority, manual_entry.cut_off(cut_off, owner, date_order) if cut_off else None)
-        more = manual_entry.listing(((number, urgency) for number in numbers or ()), owner)
+        masters = [(number, master) for number in numbers or () if master]
+        more = manual_entry.listing(((number, urgency) for number in numbers or ()), owner, masters)
     source = ListSource(Way.COMMAND, base_name(file.name) if file else None)
     with deployment.transaction(out, create=True) as db:
         change = list_ops.add(db, site, more, source, command_actor())
@@ -167,7 +169,7 @@ def list_versions(
 
 @app.command()
 def show(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
-    """Say whether each number is listed and since when, with its priority and cut-off."""
+    """Say whether each number is listed and since when, with its priority, cut-off, and master or houses."""
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         owner, grace = sites.get(db, site), timedelta(hours=settings.list_grace_hours)
         for awb in [manual_entry.number(number, owner) for number in numbers]:

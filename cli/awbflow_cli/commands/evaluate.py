@@ -73,13 +73,14 @@ def evaluate(
     installed.checked(installed.Needs.TESSERACT)
     # Blind checks are drawn by lot, and would make two evaluations differ.
     policy = structs.replace(policy, automation=structs.replace(policy.automation, blind_check_share=0))
+    layout = Layout(column, priority_column="", cut_off_column="")
+    shipments = inputs.ListFile(labels.table_in(folder, "awbs"), layout, policy.numbers.formats).without_site()
+    policy = policy.with_formats(shipments.formats)
     terms = replace(terms_of(policy, _calibrator_in(calibrator) if calibrator else None), channel=channel)
     labelled = labels.read_folder(folder, named(policy.numbers.formats))
     slices = {label.slice for its in labelled.values() for label in its}
     most = Threshold.of(max_wrong or (), policy.automation.gate, slices)
     gates = Gates(most, Threshold.of(min_touchless or (), _MIN_TOUCHLESS, slices), strict)
-    layout = Layout(column, priority_column="", cut_off_column="")
-    shipments = inputs.ListFile(labels.table_in(folder, "awbs"), layout, policy.numbers.formats).without_site()
     if html:
         _write(html, "")  # and no earlier report is left to pass for this one
 

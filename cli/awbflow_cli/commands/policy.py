@@ -168,7 +168,8 @@ def _publish(
     if later := [one for one in later if one.effective_at > when]:
         successor = min(later, key=lambda one: (one.effective_at, -one.version))
         print(f"It holds only until version {successor.version} takes effect, at {_effective(owner, successor)}.")
-    if not set(policy.numbers.formats) <= set(owner.list_formats):
+    is_newly_found = not (policy.numbers.formats or owner.finds_formats)
+    if is_newly_found or not set(policy.numbers.formats) <= {one.name for one in owner.formats}:
         print("The list has no numbers of the new formats until it is imported again.")
     if (effective or replacing) and when < new.recorded_at:
         print(f"Decisions already made stand: see awbflow impact --policy {before.version}{site_options(site, out)}")

@@ -49,6 +49,7 @@ def run(
     settings = settings.model_copy(update={"shedding": False})  # it waits for every file, so nothing can give way
     new = file.of(deployment.load_site(out, site))
     inputs.print_warnings(awbs.name, new.warnings)
+    inputs.print_formats(awbs.name, new)
     own = (*OUTPUT_FOLDERS, results_file.RESULTS)
     files = inputs.files(paths or [], leaving_out=[awbs, *(out / name for name in own)])
 

@@ -1,13 +1,14 @@
 """The text that commands print about a shipment list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.domain.wording import counted, in_largest_unit
+from awbflow.domain.wording import counted, formats_in_words, in_largest_unit
 from awbflow.lists.list_import import ListState
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import Entry, ListChange
@@ -22,8 +23,10 @@ def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:
         warn(warning)
     changes = f"+{verdict.added:,}, -{verdict.removed:,}"
     if verdict.changed:
-        changes += f", {verdict.changed:,} with a new priority, cut-off or reference"
+        changes += f", {verdict.changed:,} with a new priority, cut-off, reference or master"
     print(f"List version {verdict.version} of {site}: {counted(verdict.numbers, 'number')} ({changes}).")
+    if verdict.formats and verdict.formats != DEFAULT_FORMATS:
+        print(_formats(verdict.formats))
 
 
 def refusal(refused: Refusal, site: str, out: Path | None) -> str:
@@ -39,6 +42,7 @@ def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:
         yield f"List version {found.version} of {site.name}: {counted(found.numbers, 'number')}."
         age = counted(*in_largest_unit(found.age_seconds, ("day", "hour", "minute", "second")))
         yield f"Changed {age} ago. Source: {found.source}."
+        yield _formats(found.formats or DEFAULT_FORMATS)
     yield from (
         f"  {warning}" for warning in found.warnings if warning != (found.last_refusal and found.last_refusal.why)
     )
@@ -54,6 +58,11 @@ def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:
 def entry(awb: str, found: Entry | None, site: Site, grace: timedelta) -> str:
     if not found:
         return f"{awb}  has never been listed."
+    masters = f" Master: {', '.join(found.masters)}." * bool(found.masters)
+    return _stay(awb, found, site, grace) + masters + f" Houses: {', '.join(found.houses)}." * bool(found.houses)
+
+
+def _stay(awb: str, found: Entry, site: Site, grace: timedelta) -> str:
     since = f"{time(found.added_at, site)} (version {found.added_in})"
     if found.removed_at:
         end = found.removed_at + grace
@@ -65,6 +74,10 @@ def entry(awb: str, found: Entry | None, site: Site, grace: timedelta) -> str:
     return f"{awb}  is listed since {since}{notes}" + (
         f", cut-off {time(found.cut_off, site)}." if found.cut_off else "."
     )
+
+
+def _formats(names: Sequence[str]) -> str:
+    return f"Formats found: {formats_in_words(names)}."
 
 
 def time(at: datetime, site: Site) -> str:

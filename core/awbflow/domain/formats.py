@@ -109,6 +109,13 @@ def grouped(awb: str) -> str:
     return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 and awb.isdigit() else awb
 
 
+def flaw_in(awb: str, formats: Iterable[NumberFormat]) -> str:
+    """Says why a number is not valid."""
+    return f"{grouped(awb)} " + (
+        "fails its check digit" if format_of(awb, formats) else "has none of this site's formats"
+    )
+
+
 def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
     """The valid numbers with which a longer run starts or ends."""
     return (end for one in formats for end in (value[: one.length], value[-one.length :]) if one.passes(end))

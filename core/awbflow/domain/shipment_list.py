@@ -66,7 +66,7 @@ class AwbList:
     """One line for each kind of trouble, however many rows have it."""
     file: FileOutline | None = field(default=None, compare=False)
     references: Sequence[ReferenceEntry] = ()
-    formats: tuple[str, ...] = ()
+    formats: tuple[str, ...] = field(default=(), compare=False)
     """The names of those that its numbers have."""
     houses: Sequence[HouseLink] = ()
 

@@ -80,6 +80,11 @@ class Site(Struct, frozen=True):
         return named(dict.fromkeys(self.list_formats + found))
 
     @property
+    def finds_houses(self) -> bool:
+        """Whether it takes house patterns from its list, so that a house of a new pattern may come any day."""
+        return self.finds_formats and any(one.is_pattern for one in self.formats)
+
+    @property
     def http(self) -> HttpChannel | None:
         return next((one for one in self.channels.values() if isinstance(one, HttpChannel)), None)
 

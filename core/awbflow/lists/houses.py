@@ -62,6 +62,12 @@ def find(db: Connection, site: str, awbs: Collection[str], first: int, last: int
     return _latest(rows, last)
 
 
+def changed_since(db: Connection, site: str, awbs: Collection[str], version: int) -> set[str]:
+    """The houses and masters of these numbers' links that have begun or ended after that version."""
+    changed = (row for row in _rows(db, site, awbs) if (row.removed_in or row.added_in) > version)
+    return {awb for row in changed for awb in (row.house, row.master)}
+
+
 def consolidations(db: Connection, site: str, awbs: Collection[str]) -> dict[str, Consolidation]:
     """Each number's masters and houses, by the last list that had the house under any master."""
     houses = {row.house for row in _rows(db, site, awbs)}

@@ -8,11 +8,12 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
+from awbflow.domain.formats import named, passes_check_digit
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
 from awbflow.domain.shipment_list import AwbList, FileOutline, Layout, ListSource, Way
 from awbflow.domain.sites import Site
-from awbflow.lists import list_watches, refusals, store as lists
+from awbflow.lists import list_formats, list_watches, refusals, store as lists
 from awbflow.lists.list_watches import Watch
 from awbflow.lists.parse import ListReader, as_list
 from awbflow.lists.parse.report import ParseReport
@@ -42,6 +43,8 @@ class ListState:
     warnings: tuple[str, ...]
     watched: WatchedFile | None
     last_refusal: Refusal | None
+    formats: tuple[str, ...] = ()
+    """Of its numbers."""
 
 
 def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> AwbList:
@@ -50,7 +53,7 @@ def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limit
 
 def parse(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> ParseReport:
     with _reads, closing(ListReader(limits)) as reader:
-        return reader.read(content, name, layout, [one.name for one in site.formats])
+        return reader.read(content, name, layout, site.list_formats, finds=site.finds_formats)
 
 
 def replace(
@@ -103,10 +106,19 @@ def take_watched(
     )
     is_alarming = len(new.numbers) < USUAL_SHARE * len(listed)
     warnings = new.warnings if is_alarming else (*new.warnings, why)
-    change = lists.add_part(db, site.name, dataclasses.replace(new, warnings=warnings), source)
+    change = lists.add_part(db, site.name, dataclasses.replace(_without_cut_house(new), warnings=warnings), source)
     refusal = refusals.record(db, site.name, source, why, new)
     list_watches.set_state(db, site.name, short=new.file)
     return refusal if is_alarming else change
+
+
+def _without_cut_house(part: AwbList) -> AwbList:
+    """The list without a house in which its file stops: with no check digit, half of one looks as good as a whole."""
+    if not part.file or part.file.has_line_end or passes_check_digit(last := part.file.last, named(part.formats)):
+        return part
+    numbers = part.numbers - {last}
+    formats = tuple(one.name for one in named(part.formats) if any(map(one.fits, numbers)))
+    return dataclasses.replace(part, numbers=numbers, formats=formats)
 
 
 def state(db: Connection, site: str) -> ListState:
@@ -115,4 +127,14 @@ def state(db: Connection, site: str) -> ListState:
     if not (last := lists.latest(db, site)):
         return ListState(site, 0, 0, None, None, (), watched, refusal)
     age = max(0, int((now() - last.imported_at).total_seconds()))
-    return ListState(site, last.version, last.numbers, age, last.source, last.warnings, watched, refusal)
+    return ListState(
+        site,
+        last.version,
+        last.numbers,
+        age,
+        last.source,
+        last.warnings,
+        watched,
+        refusal,
+        list_formats.of_numbers(db, site, last.version),
+    )

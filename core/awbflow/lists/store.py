@@ -86,6 +86,10 @@ class Entry:
     cut_off: datetime | None
     removed_by_hand: bool
     """So it has no grace."""
+    masters: tuple[str, ...] = ()
+    """Of a house."""
+    houses: tuple[str, ...] = ()
+    """Of a master."""
 
 
 class RemovesTooMany(Exception):
@@ -212,7 +216,8 @@ def entry(db: Connection, site: str, awb: str) -> Entry | None:
     at = dict(db.execute(ends.where(versions.c.version.in_([row.added_in, row.removed_in]))).all())
     stay = row.added_in, at[row.added_in], row.removed_in, at.get(row.removed_in)
     by_hand_in = removals.latest(db, site, {awb}, current_version(db, site)).get(awb, 0)
-    return Entry(awb, *stay, row.by_hand, row.is_priority, _time(row.cut_off), by_hand_in > row.added_in)
+    marks = row.by_hand, row.is_priority, _time(row.cut_off), by_hand_in > row.added_in
+    return Entry(awb, *stay, *marks, **vars(houses.consolidation(db, site, awb)))
 
 
 def urgency(db: Connection, site: str, awbs: Collection[str]) -> Urgency:

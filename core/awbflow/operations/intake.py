@@ -15,7 +15,7 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.families import Context
 from awbflow.domain.filenames import as_text, base_name, folder_path
-from awbflow.domain.formats import grouped, is_valid, named
+from awbflow.domain.formats import flaw_in, is_valid
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
@@ -93,11 +93,9 @@ class Intake:
             return None
         with self.ports.database.reading() as db:
             awb = manual_entry.number(typed, site := sites.get(db, site_name))
-            if is_valid(awb, named(site.list_formats)) or lists.listed(
-                db, site_name, lists.current_version(db, site_name), {awb}
-            ):
+            if is_valid(awb, site.formats) or lists.listed(db, site_name, lists.current_version(db, site_name), {awb}):
                 return awb
-        raise Refused(f"{grouped(awb)} fails its check digit, and is not on the list. Look for a slip in it.")
+        raise Refused(f"{flaw_in(awb, site.formats)}, and is not on the list. Look for a slip in it.")
 
     def receive_file(self, arrival: Arrival, path: Path) -> Receipt:
         with self._copy_of(path) as copy:

@@ -20,7 +20,7 @@ from awbflow.decisions.cases import Claim
 from awbflow.domain.decisions import Filing, Recommendation
 from awbflow.domain.dispositions import fates, open_pages
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import grouped, is_valid, named
+from awbflow.domain.formats import flaw_in, grouped, is_valid
 from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_in, spelled_out
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.sites import Site
@@ -129,7 +129,7 @@ def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDec
     ruling, stands = spelled_out(ruling, decision.documents), fates(decision.documents)
     changed = {page: fate for page, fate in sorted(ruling.fates.items()) if fate != stands[page]}
     awbs = [one.awb for one in ruling.filings if not changed.keys().isdisjoint(one.pages)]
-    said = [f"{grouped(awb)} fails its check digit." for awb in awbs if not is_valid(awb, named(site.list_formats))]
+    said = [f"{flaw_in(awb, site.formats)}." for awb in awbs if not is_valid(awb, site.formats)]
     for page, fate in changed.items():
         if len(under := sorted(grouped(awb) for _, awb in fate if awb)) > 1:
             said.append(f"Page {page} would be printed {len(under)} times, under {' and '.join(under)}.")

@@ -113,7 +113,8 @@ class _WatchedFile:
         with scratch_file() as copy:
             try:
                 _copy(self.ports.home / self.watch.path, copy)
-                look = _FileState(derived_id(sha256_of(copy), self.site.list_formats, self.site.zone))
+                formats = (*self.site.list_formats, *["found"] * self.site.finds_formats)
+                look = _FileState(derived_id(sha256_of(copy), formats, self.site.zone))
             except Refused as cause:
                 look = _FileState(unreachable=str(cause))
             yield look, copy

@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from string import ascii_uppercase
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import NumberFormat, is_valid
-from awbflow.lists.parse.cells import damage_of, folded, lengths, number_in, text_of
+from awbflow.domain.formats import IATA, NumberFormat, is_valid
+from awbflow.domain.long_forms import is_piece_id
+from awbflow.lists.parse.cells import damage_of, folded, house_in, number_in, text_of
+from awbflow.lists.parse.find_formats import carriers_in, likeliest_carrier
 from awbflow.lists.parse.grid import Row, Sheet
+from awbflow.lists.parse.house_headers import Role, role_of
 from awbflow.lists.parse.report import AmbiguousColumn, Choice
 
 SAMPLE_ROWS = 200
 MOST_NAMED = 6
+_FEWEST_TO_PROVE = 3
 
 _AWB_WORD = r"(?:awb|(?:air\W?)?way\W?bill|tracking|trk|\blta\b|(?:luft)?frachtbrief|\bgu[ií]a\b|[运運][单單]号?)"
 _MENTIONS_AWB = re.compile(_AWB_WORD, re.IGNORECASE)
@@ -32,6 +37,15 @@ class Column:
     """Those in a sample of its rows."""
     has_ruins: bool
     formats: Sequence[NumberFormat]
+    """Those that it was sampled for."""
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(self.header)
+
+    @property
+    def says_only_awb(self) -> bool:
+        return bool(_SAYS_ONLY_AWB.fullmatch(self.header))
 
     @property
     def letter(self) -> str:
@@ -65,49 +79,79 @@ class Column:
                 yield row_number, text
 
 
-def columns_of(sheet: Sheet, formats: Sequence[NumberFormat]) -> list[Column]:
-    headers, rows_above = _header(sheet.rows, formats)
-    body = [row for row in sheet.rows[rows_above:] if any(row)]
-    sample = body[:SAMPLE_ROWS] + body[SAMPLE_ROWS :: max(1, len(body) // SAMPLE_ROWS)]
-    columns = []
-    for index in range(max(map(len, sheet.rows), default=0)):
-        texts = [text_of(row[index]) for row in sample if index < len(row) and row[index] != ""]
+def columns_of(sheet: Sheet, declared: Sequence[NumberFormat], *, finds: bool) -> list[Column]:
+    """A sheet's columns, sampled for the declared formats and, if it `finds` them, for the carriers' that each has."""
+
+    def formats_of(texts: Sequence[str]) -> Sequence[NumberFormat]:
+        return (carriers_in(texts, declared) or [likeliest_carrier(texts)]) if finds else declared
+
+    def valid_in(texts: Sequence[str]) -> int:
+        formats = formats_of(texts)
+        return sum(is_valid(number_in(text, formats) or "", formats) for text in texts)
+
+    width = max(map(len, sheet.rows), default=0)
+    likeliest_texts = max(_samples(sheet.rows, width), key=valid_in, default=[]) if finds else []
+    headers, rows_above = _header(sheet.rows, formats_of(likeliest_texts))
+    samples = list(_samples(sheet.rows[rows_above:], width))
+
+    def sampled(index: int, formats: Sequence[NumberFormat]) -> Column:
+        numbers = tuple(number for text in samples[index] if (number := number_in(text, formats)))
+        has_ruins = any(damage_of(text, formats) for text in samples[index])
         header = headers[index] if index < len(headers) else ""
-        numbers = tuple(number for text in texts if (number := number_in(text, formats)))
-        has_ruins = any(damage_of(text, formats) for text in texts)
-        columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins, formats))
+        return Column(sheet, index, header, rows_above, numbers, has_ruins, formats)
+
+    columns = [sampled(index, formats_of(texts)) for index, texts in enumerate(samples)]
+    if finds and any(one.mostly_passes_check and not _may_pass_by_chance(one) for one in columns):
+        return [sampled(one.index, declared or [FEDEX]) if _may_pass_by_chance(one) else one for one in columns]
     return columns
+
+
+def _may_pass_by_chance(column: Column) -> bool:
+    """Whether nothing but a check digit or two says that it holds AWBs, as with a short list's order numbers."""
+    is_said = column.role or _MENTIONS_AWB.search(column.header) or FEDEX in column.formats
+    return not is_said and len(set(column.numbers)) < _FEWEST_TO_PROVE
+
+
+def _samples(rows: Sequence[Row], width: int) -> Iterator[list[str]]:
+    """Each column's filled cells, from the first rows and from some throughout."""
+    body = [row for row in rows if any(row)]
+    sample = body[:SAMPLE_ROWS] + body[SAMPLE_ROWS :: max(1, len(body) // SAMPLE_ROWS)]
+    for index in range(width):
+        yield [text_of(row[index]) for row in sample if index < len(row) and row[index] != ""]
 
 
 def _header(rows: Sequence[Row], formats: Sequence[NumberFormat]) -> tuple[list[str], int]:
     """The last row of words above the first number, and its row number."""
     worded, certain = [], []
-    past_ruin = False
+    past_ruin, houses_at = False, list[int]()
     for row_number, row in enumerate(rows[:SAMPLE_ROWS], 1):
         texts = [" ".join(text_of(cell).split()) if cell != "" else "" for cell in row]
         filled = list(filter(None, texts))
-        if any(number_in(text, formats) for text in filled):
+        is_house = any(at < len(texts) and any(map(str.isdigit, texts[at])) for at in houses_at)
+        roles = [role_of(text) if text else None for text in texts]
+        is_forwarders = Role.HOUSE in roles or {Role.PERHAPS_HOUSE, Role.MASTER} <= set(roles)
+        if any(number_in(text, formats) for text in filled) or (is_house and not is_forwarders):
             break
+        if is_forwarders:
+            houses_at = [at for at, role in enumerate(roles) if role in (Role.HOUSE, Role.PERHAPS_HOUSE)]
         past_ruin = past_ruin or any(damage_of(text, formats) for text in filled)
         # A shipment whose number is "to follow" is a row of words too, so a row that says AWB outranks it.
-        if any(map(_SAYS_ONLY_AWB.fullmatch, filled)):
+        if is_forwarders or any(map(_SAYS_ONLY_AWB.fullmatch, filled)):
             certain.append((texts, row_number))
         elif filled and not past_ruin and not any(map(_FIGURE.search, filled)):
             worded.append((texts, row_number))
     return (certain or worded or [([], 0)])[-1]
 
 
-def likeliest(columns: list[Column], formats: Sequence[NumberFormat]) -> Column:
+def likeliest(columns: list[Column]) -> Column:
     """The column that the headers and the check digit point to. If they disagree or cannot tell, the owner must say."""
     possible = [column for column in columns if column.numbers or column.has_ruins]
-    if not possible:
-        raise Refused(f"it holds no {lengths(formats)}-digit numbers")
     possible = [column for column in possible if not column.sheet.hidden] or possible
     named = [column for column in possible if _MENTIONS_AWB.search(column.header)]
     checked = [column for column in possible if column.mostly_passes_check]
     both = [column for column in named if column.mostly_passes_check]
     best = (
-        [column for column in both if _SAYS_ONLY_AWB.fullmatch(column.header)]
+        [column for column in both if column.says_only_awb]
         or both
         or named + checked
         or [column for column in possible if column.numbers]
@@ -121,6 +165,36 @@ def likeliest(columns: list[Column], formats: Sequence[NumberFormat]) -> Column:
             choices.append(Choice(best[0].header, "All of them"))
         raise AmbiguousColumn(f"several columns could hold the AWBs ({describe(best)}); {advice}", choices)
     return best[0]
+
+
+def house_column(columns: Sequence[Column]) -> Column | None:
+    """The column of one sheet that evidently holds houses: by its header, or as the waybills beside a master's."""
+    found = [one for one in columns if one.role is Role.HOUSE]
+    if not found and (masters := [one for one in columns if one.role is Role.MASTER]):
+        found = [one for one in columns if one.role is Role.PERHAPS_HOUSE]
+        if not found and all(IATA in one.formats and one.mostly_passes_check for one in masters):
+            found = [one for one in columns if _is_waybill_of_a_house(one)]
+    if len(found) > 1:
+        advice = f"choose with --column, as in --column '{found[0].address}'"
+        choices = [Choice(one.address, str(one)) for one in found[:MOST_NAMED]]
+        raise AmbiguousColumn(f"several columns could hold the houses ({describe(found)}); {advice}", choices)
+    return found[0] if found else None
+
+
+def _is_waybill_of_a_house(column: Column) -> bool:
+    """Whether a column that is headed only AWB has neither airlines' numbers nor DHL's piece ids."""
+    if not column.says_only_awb or (column.mostly_passes_check and IATA in column.formats):
+        return False
+    return not any(is_piece_id(house_in(text) or "") for _, text in islice(column.entries(), SAMPLE_ROWS))
+
+
+def master_column(columns: Sequence[Column]) -> Column | None:
+    """The column beside a sheet's houses that holds their masters: by its header, or as the only AWBs there."""
+    checked = [one for one in columns if one.mostly_passes_check]
+    headed = [one for one in columns if one.role is Role.MASTER]
+    mentioning = [one for one in checked if _MENTIONS_AWB.search(one.header)]
+    of_airlines = [one for one in checked if IATA in one.formats and len(checked) == 1]
+    return next(iter([one for one in headed if one.mostly_passes_check] or headed or mentioning or of_airlines), None)
 
 
 def by_name(name: str, columns: Sequence[Column], option: str) -> list[Column]:

@@ -2,22 +2,35 @@
 
 import gc
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import astuple
 from datetime import date
+from itertools import groupby
 
 import msgspec
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import NumberFormat, named
+from awbflow.domain.formats import in_order, named
 from awbflow.domain.ids import derived_id
 from awbflow.domain.reference_entries import NO_SHIPMENT
 from awbflow.domain.shipment_list import FileOutline, Layout
 from awbflow.infra.sandbox.job import Job
-from awbflow.lists.parse.cells import parse_cell, text_of
-from awbflow.lists.parse.columns import SAMPLE_ROWS, Column, by_name, columns_of, describe, likeliest
+from awbflow.lists.parse.cells import text_of
+from awbflow.lists.parse.columns import (
+    SAMPLE_ROWS,
+    Column,
+    by_name,
+    columns_of,
+    describe,
+    house_column,
+    likeliest,
+    master_column,
+)
 from awbflow.lists.parse.cut_offs import cut_off_columns, cut_offs
 from awbflow.lists.parse.grid import Sheet
+from awbflow.lists.parse.house_headers import Role
+from awbflow.lists.parse.houses import Rows
+from awbflow.lists.parse.numbers import NumberReader
 from awbflow.lists.parse.priorities import priorities, priority_columns
 from awbflow.lists.parse.reference_cells import as_header
 from awbflow.lists.parse.references import References
@@ -25,13 +38,16 @@ from awbflow.lists.parse.report import AmbiguousColumn, ParseReport, RowWarnings
 from awbflow.lists.parse.sheets import read_sheets
 
 
-def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date, with_references: bool) -> ParseReport:
+def read(
+    job: Job, layout: Layout, formats: tuple[str, ...], finds: bool, today: date, with_references: bool
+) -> ParseReport:
     gc.disable()  # rows hold no cycles, and looking for some takes a third of the time
     try:
         sheets = read_sheets(content := job.source.read())
-        found = _read(sheets, layout, named(formats), today, with_references)
-        job.output.write(msgspec.msgpack.encode(found.references))
-        found.references = []
+        reader = NumberReader(named(formats) if formats else (), finds=finds)
+        found = _read(sheets, layout, reader, today, with_references)
+        job.output.write(msgspec.msgpack.encode((found.references, found.houses)))
+        found.references, found.houses = [], []
     except Refused as cause:
         return ParseReport(refusal=str(cause), choices=cause.choices if isinstance(cause, AmbiguousColumn) else [])
     finally:
@@ -41,41 +57,64 @@ def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date, with_r
     return found
 
 
-def _read(
-    sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date, with_references: bool
-) -> ParseReport:
+def _read(sheets: list[Sheet], layout: Layout, reader: NumberReader, today: date, with_references: bool) -> ParseReport:
     if not any(text_of(cell) for sheet in sheets for row in sheet.rows for cell in filter(None, row)):
         raise Refused("it is empty")
-    columns = [column for sheet in sheets for column in columns_of(sheet, formats)]
-    chosen = by_name(layout.column, columns, "--column") if layout.column else [likeliest(columns, formats)]
-    found, troubles = ParseReport(), RowWarnings()
-    references = References(today)
-    for column in chosen:
-        numbers = _numbers(column, troubles)
+    columns = [column for sheet in sheets for column in columns_of(sheet, reader.declared, finds=reader.finds)]
+    found, troubles, references = ParseReport(), reader.troubles, References(today)
+    tables = list(_tables(columns, layout, reader))
+    chosen = [column for its_columns, _ in tables for column in its_columns]
+    for (column, *_), rows in tables:
         beside = [other for other in columns if other.sheet is column.sheet and other is not column]
-        found.numbers += numbers.values()
-        if numbers:
+        found.numbers += rows.numbers
+        found.houses += rows.links
+        if rows.numbers:
             marking, timing = priority_columns(beside, layout), cut_off_columns(beside, layout)
-            found.priorities += priorities(numbers, marking, troubles)
-            found.cut_offs += cut_offs(numbers, timing, layout, today, troubles)
+            found.priorities += rows.with_priority(priorities(rows.subjects, marking, troubles))
+            found.cut_offs += rows.with_cut_offs(cut_offs(rows.subjects, timing, layout, today, troubles))
             taken = set(map(id, [*marking, *timing, *chosen]))
             if with_references and (rest := [other for other in beside if id(other) not in taken]):
-                _add_references(references, column, numbers, rest, troubles)
+                _add_references(references, column, rows.owners, rest, troubles)
     found.references = references.entries()
-    found.warnings = troubles.warnings()
+    found.formats, found.warnings = list(in_order(reader.used)), troubles.warnings() + reader.advice
+    unread = [other for other in columns if all(other is not one for one in chosen)]
     if not found.numbers:
-        rest = [
-            other for other in columns if (other.header or other.numbers) and all(other is not one for one in chosen)
-        ]
+        rest = [other for other in unread if other.header or other.numbers]
         rest.sort(key=lambda other: not other.numbers)  # only the first few are named
         advice = [f"it also has {describe(rest)}, which --column can choose"] if rest else []
         raise Refused("; ".join([f"no usable number is in column {describe(chosen)}", *found.warnings, *advice]))
-    others = [other for other in columns if other is not chosen[0] and other.mostly_passes_check]
+    others = [other for other in unread if other.mostly_passes_check]
     if others and not layout.column:
         found.warnings.append(
-            f"read column {chosen[0]} only, though AWBs are also in {describe(others)}; --column chooses"
+            f"read column {describe(chosen)} only, though AWBs are also in {describe(others)}; --column chooses"
         )
     return found
+
+
+def _tables(columns: list[Column], layout: Layout, reader: NumberReader) -> Iterator[tuple[list[Column], Rows]]:
+    """The columns to read, a house's together with its master's, and what their rows list."""
+    asked = by_name(layout.column, columns, "--column") if layout.column else []
+    shown = [one for one in columns if not one.sheet.hidden]
+    houses = [one for one in asked if one.role in (Role.HOUSE, Role.PERHAPS_HOUSE)]
+    if not asked:
+        houses = [one for _, its in groupby(shown, lambda one: id(one.sheet)) if (one := house_column(list(its)))]
+    read = list[Column]()
+    for house in houses:
+        beside = [one for one in columns if one.sheet is house.sheet and one is not house]
+        if rows := reader.consolidations(house, master := master_column(beside), beside):
+            read.append(house)
+            yield [house, master] if master else [house], rows
+    if asked:
+        plain = [one for one in asked if all(one is not house for house in read)]
+    elif read:  # direct shipments, or the masters' own details, may have a sheet of their own
+        plain = [
+            one for one in shown if one.role is Role.MASTER and all(one.sheet is not house.sheet for house in read)
+        ]
+    else:
+        if not any(one.numbers or one.has_ruins for one in columns):
+            raise Refused(reader.why_none(columns))
+        plain = [likeliest(columns)]
+    yield from (([column], reader.shipments(column)) for column in plain)
 
 
 def _add_references(
@@ -94,18 +133,3 @@ def _add_references(
     for header, at in references.add(awbs, columns):
         trouble = f'kept without its "{header}", which a spreadsheet has rounded (format the column as text)'
         troubles.note(trouble, numbered.sheet.name, first + at)
-
-
-def _numbers(column: Column, troubles: RowWarnings) -> dict[int, str]:
-    """A column's AWBs, by row number."""
-    numbers, usual = {}, column.formats[0]
-    for row, text in column.entries():
-        if usual.passes(text):  # nearly every row
-            numbers[row] = text
-            continue
-        number, trouble, quote = parse_cell(text, column.formats)
-        if number:
-            numbers[row] = number
-        if trouble:
-            troubles.note(trouble, column.sheet.name, row, quote)
-    return numbers

@@ -14,13 +14,13 @@ import msgspec
 
 from awbflow.domain.errors import Failed, Refused
 from awbflow.domain.filenames import as_text
+from awbflow.domain.formats import named
 from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reference_entries import ReferenceEntry
 from awbflow.domain.shipment_list import STALE_AFTER, AwbList, Layout, Urgency
 from awbflow.infra.sandbox import Sandbox
-from awbflow.lists.parse.report import MAX_BYTES, MAX_SECONDS, AmbiguousColumn, ParseReport
+from awbflow.lists.parse.report import MAX_BYTES, MAX_SECONDS, AmbiguousColumn, JobOutput, ParseReport
 
 DAMAGED = "it is damaged, half saved, locked, too large to open or not a spreadsheet"
 TOO_LARGE = f"it is over the limit of {MAX_BYTES // MEGABYTE} MB"
@@ -36,10 +36,16 @@ class ListReader:
         self._sandbox = Sandbox("awbflow.lists.parse.jobs", replace(limits, seconds=MAX_SECONDS))  # not a page's time
         self.close = self._sandbox.close
 
-    def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> ParseReport:
-        """Parses a list's file. Raises `Refused` rather than find no number."""
+    def read(
+        self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str], *, finds: bool = False
+    ) -> ParseReport:
+        """Parses a list's file for these formats, and for any others that it `finds`, as it does if none is given.
+
+        Raises `Refused` rather than find no number.
+        """
+        arguments = {"layout": tidied(layout), "formats": formats, "finds": finds or not formats, "today": now().date()}
         try:
-            found = self._read(content, {"layout": tidied(layout), "formats": formats, "today": now().date()})
+            found = self._read(content, arguments)
         except Failed as failure:
             raise unusable(name, _CAUSES.get(failure.reason) or _our_failure(failure)) from failure
         if found.refusal or not found.numbers:
@@ -55,11 +61,10 @@ class ListReader:
         except Failed as failure:
             if failure.reason not in (Reason.MEMORY_LIMIT, Reason.TIME_LIMIT) or not content.seekable():
                 raise
-            found = run(arguments | {"with_references": False})
+            found = run(arguments | {"with_references": False}, output=(output := BytesIO()))
             found.warnings.append(f"no reference was kept: with its other columns, {_CAUSES[failure.reason]}")
-        else:
-            if not found.refusal:
-                found.references = msgspec.msgpack.decode(output.getbuffer(), type=list[ReferenceEntry])
+        if not found.refusal:
+            found.references, found.houses = msgspec.msgpack.decode(output.getbuffer(), type=JobOutput)
         return found
 
 
@@ -74,7 +79,8 @@ def as_list(found: ParseReport, zone: str | None) -> AwbList:
     numbers, urgencies = frozenset(found.numbers), _urgencies(found, zone)
     for stray in urgencies.keys() - numbers:  # only the numbers of a child's reply are validated
         del urgencies[stray]
-    return AwbList(numbers, urgencies, tuple(map(_line, found.warnings)), found.file, tuple(found.references))
+    warnings, formats = tuple(map(_line, found.warnings)), tuple(one.name for one in named(found.formats))
+    return AwbList(numbers, urgencies, warnings, found.file, tuple(found.references), formats, tuple(found.houses))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import LONGEST, SHORTEST
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.reference_entries import ReferenceEntry
 from awbflow.domain.shipment_list import FileOutline
@@ -16,7 +17,7 @@ MAX_ROWS = 2_000_000
 MAX_SECONDS = 120
 EXAMPLES = 5
 
-Number = Annotated[str, Meta(pattern=r"\A[0-9A-Z]{10,18}\Z")]
+Number = Annotated[str, Meta(pattern=rf"\A[0-9A-Z]{{{SHORTEST},{LONGEST}}}\Z")]
 
 
 class CutOff(Struct, array_like=True):
@@ -47,11 +48,17 @@ class ParseReport(Struct):
     priorities: list[str] = []
     cut_offs: list[CutOff] = []
     references: list[ReferenceEntry] = []
-    """They come in the job's output, since a reply could not hold a long list's."""
+    houses: list[tuple[Number, Number]] = []
+    """These two come in the job's output, since a reply could not hold a long list's."""
+    formats: list[str] = []
     warnings: list[str] = []
     file: FileOutline | None = None
     refusal: str | None = None
     choices: list[Choice] = []
+
+
+JobOutput = tuple[list[ReferenceEntry], list[tuple[Number, Number]]]
+"""A report's references and houses."""
 
 
 class RowWarnings:
@@ -63,6 +70,13 @@ class RowWarnings:
     def note(self, trouble: str, sheet: str, row: int, value: str = "") -> None:
         """Records a row's fault. Give no `value` that is free text: it may be a name or an address."""
         self._places[trouble].append((sheet, row, value))
+
+    def has(self, trouble: str) -> bool:
+        return trouble in self._places
+
+    def take(self, other: "RowWarnings") -> None:
+        for trouble, places in other._places.items():
+            self._places[trouble] += places
 
     def warnings(self) -> list[str]:
         return [_summary(trouble, sorted(places)) for trouble, places in self._places.items()]

@@ -26,6 +26,7 @@ _EXAMPLE = '{"numbers": ["794627639561", {"awb": "986578788855", "priority": tru
 
 class _Shipment(msgspec.Struct, forbid_unknown_fields=True):
     awb: str | int
+    master: str | int | None = None
     priority: bool = False
     cut_off: str | None = None
     cells: dict[str, str | int] | None = None
@@ -45,6 +46,7 @@ _SHIPMENT = {
     "type": "object",
     "properties": {
         "awb": _AWB,
+        "master": {"type": ["string", "integer", "null"], "description": "Makes `awb` a house under this master."},
         "priority": {"type": "boolean"},
         "cut_off": {"type": ["string", "null"]},
         "cells": _CELLS,
@@ -128,6 +130,7 @@ def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbLis
             for item in items
         ),
         site,
+        [(str(item.awb), str(item.master)) for item in items if isinstance(item, _Shipment) and item.master],
     )
     rows = [(str(item.awb), item.cells) for item in items if isinstance(item, _Shipment) and item.cells]
-    return manual_entry.with_cells(listed, rows, site)
+    return manual_entry.with_cells(listed, rows)

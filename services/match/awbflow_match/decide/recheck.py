@@ -8,11 +8,12 @@ from sqlalchemy import Connection, select
 from awbflow.db import tables
 from awbflow.decisions import store as decisions, urgency
 from awbflow.domain.decisions import Disposition
+from awbflow.domain.formats import named
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Candidates
 from awbflow.infra.ports import Ports
-from awbflow.lists import awaited_references, store as lists
+from awbflow.lists import awaited_references, houses, list_formats, store as lists
 from awbflow.queue import outbox
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
@@ -31,7 +32,10 @@ class _Case(NamedTuple):
 
 
 def recheck_cases(ports: Ports) -> bool:
-    """Has cases decided again for which a newer list has an open page's number, or gains any that was seen."""
+    """Has cases decided again for which a newer list has an open page's number, or gains any that was seen.
+
+    So are those that were read before the list had one of its formats, and those that show a house with a new master.
+    """
     with ports.database.reading() as db:
         behind = {site: version for site, version in lists.current_versions(db).items() if _cases(db, site, version, 1)}
     for site, version in behind.items():
@@ -78,12 +82,23 @@ def _recheck_site(db: Connection, site: str, version: int) -> None:
             listed_in[set_id].add(value)
     by_reference = awaited_references.take_affected(db, site, {case.id: case.list_seen for case in cases})
     known = {seen: lists.listed(db, site, seen, listed) for seen in {case.list_seen for case in cases}}
+    unread = {seen for seen in known if _has_new_formats(db, site, seen, version)}
+    regrouped = {seen: houses.changed_since(db, site, listed, seen) for seen in known}
     for case in sorted(cases):
         shown = set().union(*(listed_in[set_id] for set_id in (*case.sets, *case.relatives_sets)))
         unfiled = _meet_open_pages(db, site, case.id) if shown or case.has_proposals else set()
-        if case.sets and (shown - known[case.list_seen] or shown & unfiled or case.id in by_reference):
+        is_news = shown - known[case.list_seen] or shown & unfiled or shown & regrouped[case.list_seen]
+        if case.sets and (is_news or case.id in by_reference or case.list_seen in unread):
             outbox.add(db, Envelope.new(site), Candidates(case.id, case.sets[-1]))
     submissions.mark_list_seen(db, [case.id for case in cases], version)
+
+
+def _has_new_formats(db: Connection, site: str, seen: int, version: int) -> bool:
+    """Whether the site takes its formats from the list, and that has gained one since the version `seen`."""
+    if not sites.get(db, site).finds_formats:
+        return False
+    before, after = (set(named(list_formats.in_force(db, site, one))) for one in (seen, version))
+    return not after <= before
 
 
 def _meet_open_pages(db: Connection, site: str, submission_id: str) -> set[str]:

@@ -1,0 +1,114 @@
+"""Reads the numbers in a list's chosen columns, and notes their formats and what is wrong with the rest."""
+
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+from awbflow.domain.formats import FEDEX, IATA, NumberFormat, format_of
+from awbflow.lists.parse.cells import described, folded, house_in, number_in, parse_cell, text_of
+from awbflow.lists.parse.columns import SAMPLE_ROWS, Column
+from awbflow.lists.parse.find_formats import CARRIERS, carriers_in, formats_of_houses
+from awbflow.lists.parse.houses import DITTO, UNDECLARED, Rows, houses_by_row, rows_of
+from awbflow.lists.parse.report import RowWarnings
+
+_TO_FIND = "to take the formats from the list, run awbflow policy set numbers.formats= and import it again"
+
+
+class NumberReader:
+    def __init__(self, declared: Sequence[NumberFormat], *, finds: bool) -> None:
+        """It reads the formats that a policy has declared, and if it `finds` them, any others that a column has."""
+        self.declared, self.finds = declared, finds
+        self.troubles = RowWarnings()
+        self.advice: list[str] = []
+        self.used: set[str] = set()
+        """The names of the formats that the numbers have."""
+
+    def shipments(self, column: Column) -> Rows:
+        """A column in which each row is a shipment's."""
+        numbers = self._numbers(column, dict(column.entries()))
+        return Rows(list(numbers.values()), numbers, numbers)
+
+    def consolidations(self, house: Column, master: Column | None, beside: Sequence[Column]) -> Rows | None:
+        """A column of houses, with that of their masters. None if it has no house to take."""
+        troubles = RowWarnings()
+        houses = houses_by_row(house, () if self.finds else self.declared, troubles)
+        if not self.finds and troubles.has(UNDECLARED):
+            self._advise(f"column {house} has houses that fit none of the policy's formats: add their pattern, or")
+        if not any(houses.values()):
+            return None
+        self.troubles.take(troubles)
+        masters = self._masters(master) if master else {}
+        rows = rows_of(houses, masters, house, master, beside, self.troubles)
+        self._note_houses(set(rows.numbers).difference(masters.values()))
+        return rows
+
+    def why_none(self, columns: Sequence[Column]) -> str:
+        """Why no column has any number."""
+        if self.finds:
+            return f"it holds no {described([FEDEX])}s, no other carrier's, and no column headed HAWB"
+        for column in columns:
+            self._advise_on([text for _, text in islice(column.entries(), SAMPLE_ROWS)])
+        return "; ".join([f"it holds no {described(self.declared).replace('number', 'numbers')}", *self.advice])
+
+    def _masters(self, column: Column) -> dict[int, str]:
+        texts = {row: text for row, text in column.entries() if text not in DITTO}
+        if self.finds and not column.numbers:  # a bill of lading's has no common format either
+            lettered = {row: one for row, text in texts.items() if (one := house_in(text)) and not one.isdigit()}
+            if 2 * len(lettered) > len(texts):
+                self._note_houses(set(lettered.values()))
+                return lettered
+        return self._numbers(column, texts, are_masters=True)
+
+    def _numbers(self, column: Column, texts: dict[int, str], *, are_masters: bool = False) -> dict[int, str]:
+        """The AWBs among a column's texts, by row number."""
+        formats = self._formats(column, texts, are_masters=are_masters) if self.finds else self.declared
+        numbers, usual, others, unread = {}, formats[0], {}, {}
+        for row, text in texts.items():
+            if text not in others and usual.passes(text):  # nearly every row
+                numbers[row] = text
+                continue
+            if text not in others:  # a master is on many rows
+                others[text] = parse_cell(text, formats)
+            number, trouble, quote = others[text]
+            if number:
+                numbers[row] = number
+            else:
+                unread[row] = text, trouble, quote
+            if number and trouble:
+                self.troubles.note(trouble, column.sheet.name, row, quote)
+        undeclared = () if self.finds else self._advise_on([text for text, _, _ in unread.values()])
+        for row, (text, trouble, quote) in unread.items():
+            if other := format_of(number_in(text, undeclared) or "", undeclared):
+                trouble, quote = f"left out, as the policy does not name the format {other.name}", text
+            self.troubles.note(trouble or "", column.sheet.name, row, quote)
+        unusual = {number for number, _, _ in others.values() if number}
+        self.used.update(one.name for number in unusual if (one := format_of(number, formats)))
+        self.used.update([usual.name] if any(text not in others for text in texts.values()) else [])
+        return numbers
+
+    def _formats(self, column: Column, texts: dict[int, str], *, are_masters: bool) -> Sequence[NumberFormat]:
+        """The formats that a whole column has. Its sample may have missed a carrier."""
+        row_of = {text: row for row, text in texts.items()}
+
+        def is_named(text: str, one: NumberFormat) -> bool:
+            cells = column.sheet.rows[row_of[text] - 1]
+            return any(folded(text_of(cell)).startswith(one.name.partition("-")[0]) for cell in cells)
+
+        is_airlines = are_masters and FEDEX not in column.formats
+        return carriers_in(row_of, [*self.declared, *[IATA] * is_airlines], is_named) or column.formats
+
+    def _note_houses(self, houses: Collection[str]) -> None:
+        declared = {house: format_of(house, self.declared) for house in houses} if self.declared else {}
+        self.used.update(one.name for one in declared.values() if one)
+        self.used.update(one.name for one in formats_of_houses([one for one in houses if not declared.get(one)]))
+
+    def _advise_on(self, texts: Collection[str]) -> Sequence[NumberFormat]:
+        """Says what to do about numbers among these of carriers that the policy omits, and gives their formats."""
+        known = [one for one in self.declared if one in CARRIERS]
+        if others := carriers_in(texts, known)[len(known) :]:
+            names = " and ".join(one.name for one in others)
+            self._advise(f"it has {names} numbers, which the policy's numbers.formats does not name: add that, or")
+        return others
+
+    def _advise(self, words: str) -> None:
+        if (advice := f"{words} {_TO_FIND}") not in self.advice:
+            self.advice.append(advice)
