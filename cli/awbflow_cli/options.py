@@ -53,7 +53,7 @@ Formats = Annotated[
     Option(
         "--format",
         metavar="NAME",
-        help="A number format: fedex (the default), fedex-ground, iata, dhl or ups. Give each wanted.",
+        help="fedex, fedex-ground, iata, dhl, ups, or a pattern such as SZX#######. Default: the list's.",
     ),
 ]
 Captions = Annotated[

@@ -7,7 +7,7 @@ from itertools import islice
 from string import ascii_uppercase
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import IATA, NumberFormat, is_valid
+from awbflow.domain.formats import FEDEX, IATA, NumberFormat, is_valid
 from awbflow.domain.long_forms import is_piece_id
 from awbflow.lists.parse.cells import damage_of, folded, house_in, number_in, text_of
 from awbflow.lists.parse.find_formats import carriers_in, likeliest_carrier
