@@ -20,7 +20,7 @@ from awbflow.sites import policies, store as sites
 from awbflow.submissions import store as submissions
 from awbflow.worker.stage import RetryLater, Stage
 from awbflow.worker.unit_of_work import UnitOfWork
-from awbflow_dedup import originals, refile_repeats, unprinted_notes, rescreen
+from awbflow_dedup import originals, refile_repeats, rescreen, unprinted_notes
 from awbflow_dedup.archive.cache import ArchiveCache
 from awbflow_dedup.compare.comparer import Comparer
 from awbflow_dedup.fingerprint_cache import FingerprintCache

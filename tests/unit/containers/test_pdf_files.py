@@ -19,7 +19,8 @@ WORKBOOK = b'<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:off
 @pytest.fixture(scope="module")
 def unpack():
     def attachments(pdf):
-        contents = unpacker.unpack_attachments(BytesIO(pdf.tobytes()), UnpackBudget.within(LIMITS), packed := BytesIO())
+        source = BytesIO(pdf if isinstance(pdf, bytes) else pdf.tobytes())
+        contents = unpacker.unpack_attachments(source, UnpackBudget.within(LIMITS), packed := BytesIO())
         taken = [(one.name, one.page, one.refusal or file.read()) for one, file in members_of(contents, packed)]
         return taken, [(one.name, one.why) for one in contents.skipped]
 
@@ -70,6 +71,13 @@ def test_each_file_comes_out_once_wherever_it_is_listed(unpack):
 def test_only_what_is_for_programs_is_left_out(unpack, name, content, relationship, why):
     wanted = ([], [(name, why)]) if why else ([(name, None, content)], [])
     assert unpack(associated((name, content, relationship))) == wanted
+
+
+def test_a_hybrid_pdfs_source_is_listed_though_only_its_trailer_names_it(unpack):
+    pdf = document("Invoice")
+    specified(pdf, "", b"PK\x03\x04")
+    named = f"/AdditionalStreams[/application#2Fodt {pdf.xref_length() - 2} 0 R]/Root"
+    assert unpack(pdf.tobytes().replace(b"/Root", named.encode())) == ([], [("source document", "source_file")])
 
 
 def test_a_writer_that_calls_everything_the_source_is_not_believed(unpack):

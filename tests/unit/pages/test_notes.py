@@ -2,10 +2,11 @@
 
 import pymupdf
 import pytest
+from PIL import ImageOps, ImageStat
 
 from awbflow.documents.pages.annotations import annotations_of
 from awbflow.documents.pages.note_panel import continuation, printed_notes
-from tests.support.pdf_drawing import AWB, differing_pixels, document, form, picture, render, texts
+from tests.support.pdf_drawing import AWB, differing_pixels, document, encoded, form, picture, render, scan, texts
 
 WORDS = "Value is wrong: declare USD 30,230.00 at the office."
 BOX = pymupdf.Rect(72, 300, 200, 320)
@@ -71,6 +72,16 @@ def test_a_note_covers_nothing_and_uncovers_nothing(renderer, turn):
     assert sheet.getpixel((1, before.height + 1)) == (255, 255, 255)
     assert texts(reading.pages[0]) == [f"AWB {AWB}"]
     assert printed_notes(clean[0]) == f"1. Note {WORDS}"
+
+
+def test_a_negative_is_corrected_and_its_note_stays_dark(renderer):
+    pdf = pymupdf.open()
+    page = pdf.new_page()
+    page.insert_image(page.rect, stream=encoded(ImageOps.invert(scan().convert("L")), "PNG"))
+    page.add_text_annot(BOX.tl, " ".join([WORDS] * 25))
+    sheet = picture(render(renderer, pdf.tobytes())[1][0]).convert("L")
+    for part in (0, 0, 595, 842), (0, 842, *sheet.size):
+        assert ImageStat.Stat(sheet.crop(part)).mean[0] > 200
 
 
 def test_a_note_says_who_wrote_it_and_when_and_of_what(renderer):

@@ -10,6 +10,7 @@ from pymupdf import mupdf
 
 from awbflow.documents.pages import note_text
 from awbflow.documents.pages.note_panel import Note, runs_over
+from awbflow.documents.pages.page_forms import to_display
 from awbflow.documents.pages.pdf import Document, items, low_level
 from awbflow.domain.reading import Box, Comment
 
@@ -74,8 +75,7 @@ def _is_added(annotation: mupdf.PdfObj) -> bool:
 
 
 def _on_page(page: pymupdf.Page, added: list[mupdf.PdfObj]) -> Annotations:
-    placement = mupdf.FzMatrix()
-    mupdf.pdf_page_obj_transform(mupdf.pdf_page_from_fz_page(page.this).obj(), mupdf.FzRect(), placement)
+    placement = mupdf.FzMatrix(*to_display(page))
     shown = [one for one in added if _kind(one) != "Widget" and not _is_hidden(one)]
     written = list(_written(shown))
     comments = (

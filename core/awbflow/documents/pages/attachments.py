@@ -9,6 +9,9 @@ from awbflow.documents.pages.pdf import Document, items, low_level
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 
+SOURCE = "source document"
+"""The name for one that has none, since only the PDF's trailer lists it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Attached:
@@ -23,6 +26,7 @@ class Attached:
 def attachments_of(document: Document) -> list[Attached]:
     """Each file once, or once for each page that it is attached to."""
     on_pages, general = list(_on_pages(document)), [*in_name_tree(document), *_associated(catalog(document))]
+    general += [Attached(SOURCE, stream) for stream in _sources(document)]
     placed = {one.stream for one in on_pages if one.page and one.stream}
     every = (one for one in (*general, *on_pages) if one.page or one.stream not in placed)
     found: dict[tuple[int | str, int | None], Attached] = {}
@@ -59,14 +63,20 @@ def content_of(document: Document, file: Attached, most_bytes: int) -> bytes:
 
 def is_source_of(document: Document, file: Attached) -> bool:
     """Whether the PDF says that it was made from this file, as LibreOffice's hybrid PDF does."""
-    named = items(mupdf.pdf_trailer(low_level(document)).pdf_dict_gets("AdditionalStreams"))
-    is_believed = "TCPDF" not in (document.metadata["producer"] or "")  # which calls every attachment the source
+    is_believed = "TCPDF" not in str(
+        (document.metadata or {}).get("producer")
+    )  # which calls every attachment the source
     is_declared = file.relationship == "Source" and file.page is None and is_believed
-    return is_declared or file.stream in [one.pdf_to_num() for one in named]
+    return is_declared or file.stream in _sources(document)
 
 
 def catalog(document: Document) -> mupdf.PdfObj:
     return mupdf.pdf_trailer(low_level(document)).pdf_dict_gets("Root")
+
+
+def _sources(document: Document) -> list[int]:
+    named = items(mupdf.pdf_trailer(low_level(document)).pdf_dict_gets("AdditionalStreams"))
+    return [one.pdf_to_num() for one in named if one.pdf_is_stream()]
 
 
 def _on_pages(document: Document) -> Iterator[Attached]:

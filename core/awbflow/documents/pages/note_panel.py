@@ -16,7 +16,8 @@ import pymupdf
 from pymupdf import mupdf
 
 from awbflow.documents.pages.copy_pages import NOTED_PAGE
-from awbflow.documents.pages.pdf import Document, items, low_level, new_pdf
+from awbflow.documents.pages.page_forms import DRAW_PAGE, entries_of, redraw, to_display
+from awbflow.documents.pages.pdf import Document, low_level, new_pdf
 from awbflow.domain.reading import Box
 
 _WIDTH, _HEIGHT = 612, 792  # of the paper that the notes are laid out for
@@ -68,7 +69,7 @@ def continuation(page: pymupdf.Rect, notes: Sequence[Note]) -> bytes:
             sheet = sheets.new_page(width=_WIDTH, height=_HEADING_HEIGHT)
             sheet.insert_text((_MARGIN, _HEADING_HEIGHT - _TYPE), _CONTINUED, fontsize=1.5 * _TYPE)
             fitting, rest = _cut(rest, sheet.rect)
-            listed = _object(sheet).pdf_dict_put_array(mupdf.pdf_new_name("Annots"), len(fitting))
+            listed = entries_of(sheet).pdf_dict_put_array(mupdf.pdf_new_name("Annots"), len(fitting))
             for note in fitting:
                 added = mupdf.pdf_add_new_dict(low_level(sheets), 3)
                 added.pdf_dict_puts("Subtype", mupdf.pdf_new_name("Text"))
@@ -87,9 +88,9 @@ def hide_notes(document: Document, number: int) -> bool:
 
 def printed_notes(page: pymupdf.Page) -> str:
     """The text of the notes below a page."""
-    if (part := _senders_part(_object(page))) is None:
+    if (part := _senders_part(entries_of(page))) is None:
         return ""
-    own = pymupdf.Rect(mupdf.fz_transform_rect(part.pdf_to_rect(), _placement(page)))
+    own = pymupdf.Rect(part.pdf_to_rect()) * to_display(page)
     below = pymupdf.Rect(0, own.y1, *page.rect.br) * page.derotation_matrix
     return " ".join(page.get_text(clip=below).split())
 
@@ -188,56 +189,21 @@ def _escaped(text: str) -> str:
 
 def _lay_under(page: pymupdf.Page, sheet: pymupdf.Page, grafts: mupdf.PdfGraftMap) -> None:
     """Enlarges the page to the sheet, and draws that around what it showed."""
-    document, ours = page.parent, _object(page)
-    pdf, back = low_level(document), ~pymupdf.Matrix(_placement(page))
-    own, whole = page.rect * back, sheet.rect * back
+    pdf, entries, back = low_level(page.parent), entries_of(page), ~to_display(page)
+    own, whole = (mupdf.FzRect(*one.rect * back) for one in (page, sheet))
     drawing = mupdf.pdf_new_xobject(
         pdf,
         mupdf.FzRect(*sheet.rect),
-        mupdf.FzMatrix(*pymupdf.Matrix(1, 0, 0, -1, 0, sheet.rect.height) * back),
-        grafts.pdf_graft_mapped_object(_object(sheet).pdf_dict_gets("Resources")),
+        mupdf.FzMatrix(*to_display(sheet) * back),
+        grafts.pdf_graft_mapped_object(entries_of(sheet).pdf_dict_gets("Resources")),
         mupdf.fz_new_buffer_from_copied_data(sheet.read_contents()),
     )
-    # Other pages may share its resources and its list of contents, and must not take its notes with them.
-    resources = _own_copy(ours, "Resources", pdf)
-    drawings = _own_copy(resources, "XObject", pdf)
-    name = f"Notes{drawings.pdf_dict_len()}"
-    while not drawings.pdf_dict_gets(name).pdf_is_null():
-        name += "x"
-    drawings.pdf_dict_puts(name, drawing)
-    pushes, pops = page._count_q_balance()
-    given = ours.pdf_dict_gets("Contents")
-    before = f"q {own.x0:f} {own.y0:f} {own.width:f} {own.height:f} re W n\n" + "q\n" * pushes
-    after = "\nQ" * (pops + 1) + f"\n/{name} Do\n"
-    contents = mupdf.pdf_new_array(pdf, 3)
-    for stream in _stream(pdf, before), *([given] if given.pdf_is_stream() else items(given)), _stream(pdf, after):
-        contents.pdf_array_push(stream)
-    ours.pdf_dict_puts("Contents", contents)
-    earlier = _senders_part(ours)  # one of our own copies has come back, with a further note
+    earlier = _senders_part(entries)  # one of our own copies has come back, with a further note
+    redraw(page, f"{DRAW_PAGE} /Notes Do")
+    entries.pdf_dict_putp("Resources/XObject/Notes", drawing)
     boxes = mupdf.pdf_new_array(pdf, 2)
-    boxes.pdf_array_push(mupdf.pdf_new_rect(pdf, mupdf.FzRect(*own)) if earlier is None else earlier)
-    boxes.pdf_array_push(mupdf.pdf_new_rect(pdf, mupdf.FzRect(*whole)))
-    ours.pdf_dict_puts(NOTED_PAGE, boxes)
+    boxes.pdf_array_push(mupdf.pdf_new_rect(pdf, own) if earlier is None else earlier)
+    boxes.pdf_array_push(mupdf.pdf_new_rect(pdf, whole))
+    entries.pdf_dict_puts(NOTED_PAGE, boxes)
     for key in "MediaBox", "CropBox":
-        ours.pdf_dict_puts(key, mupdf.pdf_new_rect(pdf, mupdf.FzRect(*whole)))
-
-
-def _own_copy(owner: mupdf.PdfObj, key: str, pdf: mupdf.PdfDocument) -> mupdf.PdfObj:
-    given = owner.pdf_dict_gets(key)
-    owner.pdf_dict_puts(key, given.pdf_copy_dict() if given.pdf_is_dict() else mupdf.pdf_new_dict(pdf, 1))
-    return owner.pdf_dict_gets(key)
-
-
-def _stream(pdf: mupdf.PdfDocument, content: str) -> mupdf.PdfObj:
-    return mupdf.pdf_add_stream(pdf, mupdf.fz_new_buffer_from_copied_data(content.encode()), mupdf.PdfObj(), 0)
-
-
-def _object(page: pymupdf.Page) -> mupdf.PdfObj:
-    return mupdf.pdf_page_from_fz_page(page.this).obj()
-
-
-def _placement(page: pymupdf.Page) -> mupdf.FzMatrix:
-    """From the PDF's own coordinates to those of the page as it is displayed."""
-    placement = mupdf.FzMatrix()
-    mupdf.pdf_page_obj_transform(_object(page), mupdf.FzRect(), placement)
-    return placement
+        entries.pdf_dict_puts(key, mupdf.pdf_new_rect(pdf, whole))

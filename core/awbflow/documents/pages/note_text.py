@@ -43,6 +43,8 @@ def date_of(annotation: mupdf.PdfObj) -> str:
     if not (found := _DATE.match(given)):
         return given
     year, month, day, hour, minute, is_utc, hours, minutes = found.groups()
+    if year == "0000":  # LibreOffice's way to give none
+        return ""
     zone = " UTC" if is_utc else f" {hours}:{minutes or '00'}" if hours else ""
     return f"{year}-{month}-{day}" + (f" {hour}:{minute}{zone}" if hour else "")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from awbflow.documents.pages.attachments import Attached, is_source_of
+from awbflow.documents.pages.attachments import SOURCE, Attached, is_source_of
 from awbflow.documents.pages.pdf import Document
 from awbflow.domain.containers import Skip
 from awbflow.domain.file_kinds import HEAD_BYTES, PDF, PICTURES, kind_of
@@ -21,7 +21,7 @@ _ELECTRONIC = re.compile(
 _DATA = re.compile(r".*\.(xml|json)", re.I | re.S)
 _DECLARED_AS_DATA = ("Alternative", "Data", "Schema", "Source")
 _OFFICE_XML = re.compile(rb"schemas-microsoft-com:office|schemas\.microsoft\.com/office|opendocument:xmlns")
-_SOURCES = re.compile(r".*\.(od[tsgp]|docx?|xlsx?|pptx?|tex)", re.I | re.S)
+_SOURCES = re.compile(rf".*\.(od[tsgp]|docx?|xlsx?|pptx?|tex)|{SOURCE}", re.I | re.S)
 _WITHIN = 4096
 
 
