@@ -173,17 +173,18 @@ class Identifier:
             self._unpacker.limits, file.nesting, len(unpacked), sum(one.size for one in unpacked)
         )
         with scratch_file() as packed:
-            contents = (self._unpacker.unpack_attachments if is_carrier else self._unpacker.unpack)(
-                original, room, packed
-            )
-            unpacked += contents.members
-            if not is_carrier:
+            if is_carrier:
+                contents = self._unpacker.unpack_attachments(original, room, packed)
+            else:
+                contents = self._unpacker.unpack(original, room, packed, self._terms.policy.mail.print_text)
                 file.outcome = contents.outcome
+            unpacked += contents.members
+            mails = [derived_id(file.id, "mail", at) for at in range(len(contents.mails))]
             for at, (member, content) in enumerate(members_of(contents, packed)):
                 if is_carrier:
                     context = file.context.of_attachment(file.id, at, member.page)
                 else:
-                    context = file.context.of_member(file.file, member, contents.texts)
+                    context = file.context.of_member(file.file, member, contents.texts, mails)
                 inner = Identified(member.name, file, subjects(file.subject, member.subject), context)
                 family = family_of(file.id, container.progress.family, file.subject, member.subject, file.context)
                 progress = Progress(inner.id, family, derived_id(file.id, member.folder), came_with=context.stored)

@@ -40,7 +40,8 @@ def test_every_member_gets_an_outcome_under_its_container(tmp_path):
         f"{ONE} {TWO}.pdf": ("several.eml", "needs_review", "several_numbers"),
         "f.pdf": ("mistyped.eml", "needs_review", "no_number"),
         "g.pdf": ("contradicted.eml", "needs_review", "name_contradicted"),
-        "empty.eml": (None, "needs_review", "no_attachment"),
+        "empty.eml": (None, "expanded", None),
+        "mail text.pdf": ("empty.eml", "needs_review", "no_number"),
         "h.pdf": ("winmail.dat", "matched", ONE),
         "i.pdf": ("winmail.dat", "matched", TWO),
     }
@@ -56,8 +57,8 @@ def test_every_member_gets_an_outcome_under_its_container(tmp_path):
     results = lines((out / "results.jsonl").read_text())
     assert tree(results) == expected
     assert [one["skipped"] for one in results if one["file"] == "one.eml"] == [
-        [{"name": "image001.png", "why": "signature_logo"}]
+        [{"name": "image001.png", "why": "signature_logo"}, {"name": "mail text", "why": "routine_text"}]
     ]
     sheets = zip((ONE, TWO, THREE, FOUR, ONE, TWO), (1, 2, 3, 4, 6, 7), strict=True)
     assert printed(out) == {(number, f"{seed}-1"): 1 for number, seed in sheets}
-    assert {"empty.eml", "locked.pdf", "g.pdf"} <= set(names(out / "NEEDS_REVIEW"))
+    assert {"mail text.pdf", "locked.pdf", "g.pdf"} <= set(names(out / "NEEDS_REVIEW"))

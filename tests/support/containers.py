@@ -50,7 +50,7 @@ def eml(*attachments, **headers):
     return message(*attachments, **headers).as_bytes()
 
 
-def winmail(*attachments, subject="Documents", forwarded=None):
+def winmail(*attachments, subject="Documents", forwarded=None, properties=()):
     """TNEF, as MS-OXTNEF lays it out. An attachment is a name, its bytes and perhaps a content id."""
 
     def attribute(level, tag, data):
@@ -70,6 +70,8 @@ def winmail(*attachments, subject="Documents", forwarded=None):
 
     data = struct.pack("<IH", 0x223E9F78, 1) + attribute(1, 0x89006, struct.pack("<I", 0x10000))
     data += attribute(1, 0x69007, struct.pack("<II", 1252, 0)) + attribute(1, 0x18004, f"{subject}\0".encode("cp1252"))
+    values = [text(tag, one) if isinstance(one, str) else value(0x102, tag, one) for tag, one in properties]
+    data += attribute(1, 0x69003, struct.pack("<I", len(values)) + b"".join(values))
     for name, content, *content_id in attachments:
         data += attachment(content, text(0x3707, name), *(text(0x3712, one) for one in content_id))
     if forwarded:

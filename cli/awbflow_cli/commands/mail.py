@@ -1,4 +1,4 @@
-"""`awbflow mail`: add, remove, list and check IMAP mailboxes."""
+"""`awbflow mail`: add, remove, list and check IMAP mailboxes, and show a mail's text."""
 
 import re
 from datetime import datetime
@@ -14,8 +14,9 @@ from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.site_edits import secret_reference, without_channel
-from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName, site_options
-from awbflow_cli.output.tables import print_listing
+from awbflow_cli import submission_lookup
+from awbflow_cli.options import AnySite, AsJson, OfShipment, OfSubmission, OutDir, SiteName, site_options
+from awbflow_cli.output.tables import print_fields, print_json_lines, print_listing
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
@@ -183,6 +184,42 @@ def check(
             found, has_failed = f"{trouble.cause}. {trouble}", True
         print(f"{mailbox.site}/{mailbox.name}: {found}", flush=True)
     raise typer.Exit(has_failed)
+
+
+@app.command()
+def text(
+    submission: OfSubmission = None,
+    awb: OfShipment = None,
+    as_json: AsJson = False,
+    site: SiteName = DEFAULT_SITE,
+    out: OutDir = None,
+) -> None:
+    """Show the text of the mails that a file or a shipment's paperwork came in, printed or not."""
+    from awbflow.decisions import results
+    from awbflow.submissions import mail_texts, shipment_search
+
+    number = shipment_search.whole_number(awb or "")
+    if bool(submission) == bool(awb) or (awb and not number):
+        raise Refused("Give either --submission, or --awb with a whole number, such as 794627639561.")
+    with deployment.connect(out) as (ports, _):
+        with ports.database.reading() as db:
+            sites.get(db, site)
+            if submission:
+                ids = [submission_lookup.to_show(db, site, submission)]
+            else:
+                found = results.in_order(db, site, awb=number)
+                ids = [one.id for one in found if any(filing.awb == number for filing in one.filings)]
+        mails = mail_texts.shown_with(ports, site, ids)
+    if as_json:
+        print_json_lines(mails)
+        return
+    for one in mails:
+        fields = {"From": one.sender, "To": one.to, "Cc": one.cc, "Date": one.date, "Subject": one.subject}
+        fields |= {"Submission": one.submission, "Not printed": one.left_out.in_words if one.left_out else ""}
+        print_fields({name: value for name, value in fields.items() if value})
+        print(f"\n{one.text}\n")
+    if not mails:
+        print("No mail's text is kept for it.")
 
 
 def _token_url(provider: Provider | None, tenant: str | None) -> str:

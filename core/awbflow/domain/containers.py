@@ -7,6 +7,9 @@ from awbflow.domain.decisions import Recommendation
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason, Status
 
+MAIL_TEXT = "mail text"
+"""Its name among a mail's members, and among what is left out."""
+
 
 class Skip(StrEnum):
     """Why a part of a container or an Office file is left out."""
@@ -14,6 +17,10 @@ class Skip(StrEnum):
     SIGNATURE_LOGO = "signature_logo"
     MAIL_EXTRA = "mail_extra"
     """A digital signature, a business card, an invitation or a delivery report."""
+    ROUTINE_TEXT = "routine_text"
+    AUTOMATIC_REPLY = "automatic_reply"
+    NEVER_PRINTED = "never_printed"
+    QUOTED_PICTURE = "quoted_picture"
     SYSTEM_FILE = "system_file"
     PORTFOLIO_COVER = "portfolio_cover"
     MACHINE_DATA = "machine_data"
@@ -27,6 +34,17 @@ class Skip(StrEnum):
     LINKED_FILE = "linked_file"
     EMBEDDED_FILE = "embedded_file"
     """Another program's file inside an Office file. Only its icon or preview is printed."""
+
+    @property
+    def in_words(self) -> str:
+        return _WORDS.get(self, self.replace("_", " "))
+
+
+_WORDS = {
+    Skip.ROUTINE_TEXT: "it only greets, points to the attachments and signs",
+    Skip.AUTOMATIC_REPLY: "it is an automatic reply",
+    Skip.NEVER_PRINTED: "this site prints no covering mail",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +67,22 @@ class Member:
     folder: str = ""
     page: int | None = None
     """The page of a PDF that it is attached to, unless it is attached to the whole."""
+    mails: tuple[int, ...] = ()
+    """Which of the container's mails it came in, outermost first."""
+    is_mail_text: bool = False
+
+
+@dataclass(frozen=True)
+class MailText:
+    """A mail's headers and its whole text, to be shown."""
+
+    sender: str = ""
+    to: str = ""
+    cc: str = ""
+    date: str = ""
+    subject: str = ""
+    text: str = ""
+    left_out: Skip | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +92,12 @@ class Contents:
     sender: str | None = None
     texts: tuple[str, ...] = ()
     """The fresh text of each mail in which there may be a number."""
+    mails: tuple[MailText, ...] = ()
 
     @property
     def outcome(self) -> Recommendation:
-        """The container's own outcome. A mail with nothing attached may hold a request, so it goes to review."""
-        if self.members:
+        """The container's own outcome. An empty mail goes to review, and an automatic reply needs nobody."""
+        if self.members or any(one.left_out for one in self.mails):
             return Recommendation(Status.EXPANDED)
         return Recommendation(Status.NEEDS_REVIEW, Reason.NO_ATTACHMENT)
 

@@ -66,14 +66,14 @@ class Relatives:
     def at_the_end_of(
         cls, due: Round, others: Sequence[Progress] | None, root: str, carrier: Progress | None = None
     ) -> "Relatives":
-        """An attachment's `carrier` is among them however large its family, and an unread attachment stops nobody."""
+        """An attachment's `carrier` is among them in a family of any size. An unreadable attachment stops nobody."""
         found = cls(unread={root: Reason.TOO_MANY_MEMBERS} if others is None else {})
         for one in filter(None, (*(others or ()), carrier)):
             set_id = one.own_set if due is not Round.READ else one.latest_set if one.round == Round.READ else None
             if set_id:
                 found.sets[one.submission_id] = set_id
                 found.unread.pop(one.submission_id, None)
-            elif not one.carrier:
+            elif one.status == Status.PENDING or not one.carrier:
                 refusal = one.reason if one.status == Status.QUARANTINED else None
                 found.unread[one.submission_id] = Reason(refusal or Reason.PROCESSING_INCOMPLETE)
         return found
@@ -104,11 +104,14 @@ class Context:
     def stored(self) -> dict[str, Any] | None:
         return {name: value for name, value in asdict(self).items() if value} or None
 
-    def of_member(self, container_name: str, member: Member, texts: Sequence[str]) -> "Context":
+    def of_member(self, container_name: str, member: Member, texts: Sequence[str], mails: Sequence[str]) -> "Context":
         """What a container with this context gives a member. A mail's own file name says nothing."""
         folder = folder_path(self.folder, container_name if member.subject is None else None, member.folder)
         mail_texts = (*self.mail_texts, *(texts[at] for at in member.texts))
-        return Context(folder, self.given_awb, self.is_reply or member.is_reply, mail_texts, carrier=self.carrier)
+        context = Context(folder, self.given_awb, self.is_reply or member.is_reply, mail_texts, carrier=self.carrier)
+        return replace(
+            context, mails=(*self.mails, *(mails[at] for at in member.mails)), is_mail_text=member.is_mail_text
+        )
 
     def of_attachment(self, carrier_id: str, position: int, page: int | None) -> "Context":
         """What a PDF with this context gives an attachment. Its name speaks only of its own pages."""

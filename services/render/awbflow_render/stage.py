@@ -52,8 +52,9 @@ def _render(
                 return
             derivatives.store({clean_key: clean, text_key: text})
     # Where names are trusted, match asks for the scans to be read only if the name does not settle it.
-    trusts_names = work.policy_for(event.submission_id).numbers.trust_names
-    ocr_pages = () if trusts_names else tuple(page.page for page in text.pages if page.needs_ocr)
+    submission, policy = work.submission_and_policy(event.submission_id)
+    is_left_unread = policy.numbers.trust_names or submission.context.is_mail_text
+    ocr_pages = () if is_left_unread else tuple(page.page for page in text.pages if page.needs_ocr)
     if text.has_attachments and event.original and work.replay_id is None:
         with work.ports.objects.open(event.original) as original:
             expand(unpacker, event.submission_id, original, work, is_carrier=True)

@@ -49,7 +49,7 @@ def test_members_are_linked_to_their_mail_and_redelivery_makes_no_more(ports, un
             assert original.read() == content
     assert (result(ports, mail).status, [one.why for one in result(ports, mail).skipped]) == (
         "expanded",
-        ["signature_logo"],
+        ["signature_logo", "routine_text"],
     )
     assert len(emitted(ports, "submitted")) == 4
 

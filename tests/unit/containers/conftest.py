@@ -26,15 +26,21 @@ class Unpacked:
         return [(one.name, one.why) for one in self.contents.skipped]
 
     @property
+    def left_out(self):
+        """What is skipped, beside a covering note."""
+        return [one for one in self.skipped if one != ("mail text", "routine_text")]
+
+    @property
     def subjects(self):
         return [one.subject for one in self.contents.members]
 
 
 @pytest.fixture(scope="package")
 def unpack():
-    def run(data, **room):
+    def run(data, print_text="auto", **room):
         with scratch_file() as packed:
-            contents = unpacker.unpack(BytesIO(data), replace(UnpackBudget.within(LIMITS), **room), packed)
+            budget = replace(UnpackBudget.within(LIMITS), **room)
+            contents = unpacker.unpack(BytesIO(data), budget, packed, print_text)
             members = [(one.name, one.refusal or file.read()) for one, file in members_of(contents, packed)]
         return Unpacked(contents, members)
 

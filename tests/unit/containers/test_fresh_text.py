@@ -6,8 +6,8 @@ import msgforge
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from awbflow_render.containers import fresh_text
 from tests.support.containers import message
+from tests.support.mail_texts import fresh
 
 NEW, OLD = "111122223333", "777788889999"
 
@@ -40,7 +40,7 @@ def numbers(*texts):
     ],
 )
 def test_plain_text(body):
-    assert numbers(fresh_text.of_plain(body)) == [NEW]
+    assert numbers(fresh(body)) == [NEW]
 
 
 @pytest.mark.parametrize(
@@ -55,14 +55,14 @@ def test_plain_text(body):
     ],
 )
 def test_html(rest):
-    assert numbers(fresh_text.of_html(f"<head><meta><body><p>AWB&nbsp;<b>1111</b>22223333</p>{rest}")) == [NEW]
+    assert numbers(fresh(f"<head><meta><body><p>AWB&nbsp;<b>1111</b>22223333</p>{rest}", is_html=True)) == [NEW]
 
 
 @settings(derandomize=True, max_examples=100)
 @given(st.lists(st.sampled_from(["<", ">", "<![", "<p>", "</p>", "\n", ":", "--", "&#", "2027 09:00", "a@b", NEW])))
 def test_nothing_is_made_up_of_any_body(pieces):
-    for take in fresh_text.of_plain, fresh_text.of_html:
-        assert take("".join(pieces)).count("3333") <= pieces.count(NEW)
+    for is_html in False, True:
+        assert fresh("".join(pieces), is_html=is_html).count("3333") <= pieces.count(NEW)
 
 
 def html_only(body):

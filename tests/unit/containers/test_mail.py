@@ -48,14 +48,18 @@ def forwarding(inner, subject="Fwd"):
 @pytest.mark.parametrize("build", [eml, msg, winmail, wrapped])
 def test_attachments_come_out_under_their_names_with_the_subject(unpack, refusal, build):
     found = unpack(build(A, B, subject="Café 12"))
-    assert (found.members, found.subjects, found.skipped) == ([A, B], ["Café 12"] * 2, [])
+    assert (found.members, found.subjects, found.left_out) == ([A, B], ["Café 12"] * 2, [])
     assert build is winmail or "ana@shipper.example" in found.contents.sender
     assert refusal(build(A, B), members=1) == "too_many_members"
 
 
 @pytest.mark.parametrize("build", [eml, msg, winmail, wrapped])
-def test_a_mail_with_nothing_attached_is_for_a_person(unpack, build):
-    outcome = unpack(build()).contents.outcome
+def test_a_mail_with_nothing_attached_is_a_document(unpack, build):
+    assert [name for name, _ in unpack(build()).members] == ["mail text.pdf"]
+
+
+def test_an_empty_mail_is_for_a_person(unpack):
+    outcome = unpack(b"From: ana@shipper.example\r\nSubject:\r\n\r\n").contents.outcome
     assert (outcome.status, outcome.reason) == ("needs_review", "no_attachment")
 
 
@@ -63,7 +67,7 @@ def test_a_mail_with_nothing_attached_is_for_a_person(unpack, build):
 def test_outlooks_logos_are_skipped_and_a_pasted_page_is_not(unpack, build):
     found = unpack(build(("logo.png", LOGO, "1"), ("page.jpg", PHOTO, "2"), ("image001.png", LOGO), ("snip.png", LOGO)))
     assert found.members == [("page.jpg", PHOTO), ("snip.png", LOGO)]
-    assert found.skipped == [("logo.png", "signature_logo"), ("image001.png", "signature_logo")]
+    assert found.left_out == [("logo.png", "signature_logo"), ("image001.png", "signature_logo")]
 
 
 def test_inline_and_unlabelled_parts_are_taken_and_logos_are_recorded(unpack):
@@ -80,13 +84,13 @@ def test_inline_and_unlabelled_parts_are_taken_and_logos_are_recorded(unpack):
     )
     assert [content for _, content in found.members] == [PHOTO, A[1], B[1], A[1]]
     assert [name for name, _ in found.members] == ["attachment.jpg", "é.pdf", "attachment.pdf", "mislabelled.pdf"]
-    assert found.skipped == [("attachment.png", "signature_logo"), ("attachment", "mail_extra")]
+    assert found.left_out == [("attachment.png", "signature_logo"), ("attachment", "mail_extra")]
 
 
 def test_an_empty_part_is_a_member_only_if_it_has_a_name(unpack):
     nameless = [("Content-Type: application/octet-stream", b""), ("Content-Disposition: attachment", b"\r\n")]
     found = unpack(multipart(*nameless, ("Content-Type: application/pdf; name=a.pdf", b"")))
-    assert (found.members, found.skipped) == ([("a.pdf", b"")], [])
+    assert (found.members, found.left_out) == ([("a.pdf", b"")], [])
 
 
 def test_a_signed_mail_gives_its_documents_as_eml_and_as_msg(unpack):
@@ -95,7 +99,7 @@ def test_a_signed_mail_gives_its_documents_as_eml_and_as_msg(unpack):
     saved.attach_bytes("smime.p7m", multipart(*parts, kind="signed", headers=b""), "multipart/signed")
     for data in (multipart(*parts, kind="signed"), saved.as_bytes()):
         found = unpack(data)
-        assert (found.members, found.subjects, [why for _, why in found.skipped]) == (
+        assert (found.members, found.subjects, [why for _, why in found.left_out]) == (
             [A],
             ["Documents"],
             ["mail_extra"],

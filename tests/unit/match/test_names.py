@@ -6,7 +6,7 @@ from awbflow_match.extract.names import in_names
 from awbflow_match.extract.observe import observe
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.recommend import recommend
-from awbflow_render.containers.fresh_text import of_plain
+from tests.support.mail_texts import fresh
 from tests.support.readings import DEFAULT_RULES, LISTED, NEXT, OURS, readings, text
 
 
@@ -66,7 +66,7 @@ def test_a_reply_is_also_told_by_its_header_and_not_by_a_word_that_ends_alike():
     ],
 )
 def test_the_numbers_in_a_mails_text(said, expected):
-    assert seen_in(subject="", mail_texts=(of_plain(said),)) == expected
+    assert seen_in(subject="", mail_texts=(fresh(said),)) == expected
 
 
 def test_a_subject_ties_nothing_once_its_text_is_lost():
@@ -109,5 +109,5 @@ def test_an_inner_folder_narrows_an_outer_one_but_does_not_overrule_it():
     ],
 )
 def test_a_reply_that_turns_to_the_next_shipment_leaves_its_subject_behind(said, caption):
-    context = Context(mail_texts=(of_plain(said),))
+    context = Context(mail_texts=(fresh(said),))
     assert in_names("a.pdf", f"RE: AWB {OURS}", DEFAULT_RULES, context)[0].caption is caption

@@ -12,7 +12,7 @@ from awbflow.domain.errors import Refused
 from awbflow.infra.objects.port import MissingObject
 from awbflow.lists import store as lists
 from awbflow.retention import erasure_store
-from awbflow.submissions import shipment_search
+from awbflow.submissions import mail_texts, shipment_search
 from awbflow.web import downloads
 from awbflow_console import paths
 from awbflow_console.auth import Viewer
@@ -24,6 +24,7 @@ from awbflow_console.retention import hold_lookup
 router = APIRouter(prefix=paths.SITE)
 MOST_SHOWN = 100
 MOST_PASTED = 1000
+MOST_MAILS = 20
 Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{6,40}$")]  # as a hold's may be
 
 
@@ -62,7 +63,9 @@ def shipment(req: Viewer, awb: Awb) -> HTMLResponse:
         kept = {"holds": holds, "erased": erasure_store.ordered(db, site, 1, tables.erasures.c.name == awb)}
         masters = [master for _, master in db.execute(shipment_search.masters(site, [awb]))]
     shown = {"state": state, "documents": documents, "held": held, "entry": entry, "most": shipment_file.MOST_DOCUMENTS}
-    return req.page("centre/shipment.html", **shown, **kept, masters=masters)
+    filed = {one.submission_id for one in documents if not one.withdrawn_at}
+    written = {"mails": mail_texts.shown_with(req.ports, site, filed, MOST_MAILS), "most_mails": MOST_MAILS}
+    return req.page("centre/shipment.html", **shown, **written, **kept, masters=masters)
 
 
 @router.get("/shipments/{awb}/pdf")

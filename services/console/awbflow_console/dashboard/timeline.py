@@ -20,7 +20,7 @@ from awbflow.domain.errors import Erased
 from awbflow.domain.filenames import copy_name
 from awbflow.domain.screening import Screened
 from awbflow.enrichment import taggings
-from awbflow.submissions import store as submissions
+from awbflow.submissions import mail_texts, store as submissions
 from awbflow.web import downloads
 from awbflow.web.erased import unless_erased
 from awbflow.web.not_found import or_404
@@ -85,7 +85,8 @@ def _timeline(req: SiteRequest, submission_id: str) -> HTMLResponse:
         }
         clean = None if expired_at else manual_review.clean_key_of(db, found.id)
     sheets = previews(req, clean, min(found.pages, MOST_SHEETS))
-    return req.page("centre/submission.html", one=found, sheets=sheets, expired_at=expired_at, **shown)
+    mails = mail_texts.shown_with(req.ports, site, [found.id])
+    return req.page("centre/submission.html", one=found, mails=mails, sheets=sheets, expired_at=expired_at, **shown)
 
 
 def _erased_page(req: SiteRequest, submission_id: str) -> HTMLResponse:

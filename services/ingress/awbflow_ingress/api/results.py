@@ -15,10 +15,12 @@ from awbflow.decisions.lineage import Lineage
 from awbflow.decisions.results import Result, Search
 from awbflow.domain.errors import Erased
 from awbflow.domain.outcomes import Status
-from awbflow.submissions import shipment_search
+from awbflow.submissions import mail_texts, shipment_search, store as submissions
+from awbflow.submissions.mail_texts import ShownMail
+from awbflow.web import downloads
 from awbflow.web.erased import unless_erased
 from awbflow.web.not_found import or_404
-from awbflow_ingress.api.auth import Reader
+from awbflow_ingress.api.auth import CallerKey, Reader
 from awbflow_ingress.api.context import AppContext
 
 router = APIRouter(prefix="/v1/submissions", tags=["Submissions"])
@@ -63,6 +65,11 @@ class Page:
     next_cursor: str | None
 
 
+@dataclass(frozen=True)
+class Mails:
+    items: list[ShownMail]
+
+
 @router.get("", summary="Search submissions", response_description="A page of results.")
 def search(app: AppContext, site: Reader, wanted: Annotated[Wanted, Query()]) -> Page:
     """Those that fit every filter, newest first. Files that arrive meanwhile shift no later page."""
@@ -89,3 +96,15 @@ def get_lineage(app: AppContext, site: Reader, submission_id: UUID) -> Lineage:
         return or_404(lineage.of(db, *wanted), NO_SUCH_SUBMISSION)
     with app.database.reading() as db:  # the first look may have seen some of it from before the erasure
         return or_404(lineage.of(db, *wanted), NO_SUCH_SUBMISSION)
+
+
+@router.get("/{submission_id}/mail", summary="Get a mail's text", response_description="The mails, outermost first.")
+def get_mail(app: AppContext, site: Reader, key: CallerKey, submission_id: UUID) -> Mails:
+    """The text of the mail that a submission is or came in, printed or not, with that of any that forwarded it."""
+    wanted = site.name, str(submission_id)
+    with unless_erased(app.database, *wanted):
+        with app.database.reading() as db:
+            or_404(submissions.exists(db, *wanted) or None, NO_SUCH_SUBMISSION)
+        if mails := mail_texts.shown_with(app.intake.ports, site.name, [str(submission_id)]):
+            downloads.record(app.database, site.name, key.actor, "mail text", {one.submission for one in mails})
+        return Mails(mails)

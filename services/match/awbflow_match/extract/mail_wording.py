@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from awbflow.domain.mail_wording import SIGN_OFFS, is_reply as is_reply
+from awbflow.domain.mail_wording import SIGN_OFFS
 
 _SIGN_OFF = re.compile(rf"^(?:{'|'.join(SIGN_OFFS)}) ?(?:[,.!/].{{0,40}})?$", re.IGNORECASE | re.MULTILINE)
 _THANKS = r"(?:many )?thanks|thank you|danke|merci|gracias|grazie|obrigad[oa]|bedankt|tack|dziękuję|谢谢"

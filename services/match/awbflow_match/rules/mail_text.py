@@ -10,7 +10,6 @@ from awbflow_match.evidence import Evidence
 from awbflow_match.rules.family import Family
 
 _NO_DOCUMENTS = (Reason.NOT_A_DOCUMENT, Reason.EMPTY_FILE)
-_NOT_THIS_SHIPMENTS = (Caption.OTHER_SHIPMENT, Caption.REPLY, Caption.CONTRARY)
 
 
 def decided(family: Family, by_names: Document, outcome_of: Callable[[Evidence], Recommendation]) -> Document:
@@ -20,16 +19,19 @@ def decided(family: Family, by_names: Document, outcome_of: Callable[[Evidence],
     attached = list(_attached(family, outcome_of))
     text = Document(by_names.pages, Disposition.OPEN, PageKind.LETTER, reason=Reason.SEVERAL_TIES)
     if not attached:
-        return _alone(family, by_names, text, in_text)
+        return _alone(family, by_names, text, named)
 
     shipments = {one.awb: (key, one) for key, one in reversed(attached) if one.awb}
     shipments |= {one.awb: (key, one) for key, one in reversed(attached) if one.awb and not one.reason}
     shown = {seen.value for key, _ in attached for seen in family.files[key].evidence.observations if seen.page}
-    strangers = {one.value for one in named} - shown - {*shipments}
-    meant = {awb for awb in shipments if in_text & family.numbers_of(awb)} if len(shipments) > 1 else {*shipments}
-    if len(meant) != 1 or (len(shipments) > 1 and not in_text <= family.numbers_of(*meant)):
+    masters = {master for awb in shipments for master in family.consolidations.masters_of(awb)}
+    # "The value on AWB B is wrong" reads like "replaces AWB B", so B yields only if the text gives its own too.
+    gives_its_own = not in_text.isdisjoint(shipments)
+    heard = (one for one in named if one.caption is not Caption.REPLY and not (gives_its_own and _is_another(one)))
+    strangers = {one.value for one in heard} - shown - masters - {*shipments}
+    if (awb := _meant(family, {*shipments}, in_text)) is None:
         return text if shipments else replace(text, awb=by_names.awb, tie=by_names.tie, reason=Reason.NO_TIE)
-    key, followed = shipments[awb := meant.pop()]
+    key, followed = shipments[awb]
     text = replace(text, awb=awb, tie=Tie(TieKind.SAME_MAIL, followed.pages[0], key))
     if followed.reason:
         return replace(text, reason=Reason.NOT_LISTED if followed.reason is Reason.NOT_LISTED else Reason.NO_TIE)
@@ -40,16 +42,33 @@ def decided(family: Family, by_names: Document, outcome_of: Callable[[Evidence],
     return replace(text, disposition=Disposition.FILED, reason=None, method=followed.method)
 
 
-def _alone(family: Family, by_names: Document, text: Document, in_text: set[str]) -> Document:
+def _meant(family: Family, shipments: set[str], in_text: set[str]) -> str | None:
+    """The only shipment, or the only one that the text gives, or else the master of all the others."""
+    given = {awb for awb in shipments if in_text & family.numbers_of(awb)}
+    is_master_of = family.consolidations.is_master_of
+    masters = {awb for awb in shipments if all(is_master_of(awb, other) for other in shipments - {awb})}
+    return next((one.pop() for one in (shipments, given - masters, masters) if len(one) == 1), None)
+
+
+def _alone(family: Family, by_names: Document, text: Document, named: list[Observation]) -> Document:
     """With nothing attached, only the mail's own words tie it, and not another mail that was forwarded with it."""
     if by_names.tie and by_names.tie.submission:
         return replace(text, awb=by_names.awb, tie=by_names.tie, reason=Reason.NO_TIE)
-    if by_names.awb or by_names.reason is not Reason.NO_NUMBER:
+    numbers = {one.value for one in named if one.caption is not Caption.REPLY}
+    if by_names.awb and not by_names.reason and numbers - family.numbers_of(by_names.awb):
+        is_meant = any(one.value == by_names.awb and one.caption is not Caption.REPLY for one in named)
+        return by_names if is_meant else replace(text, awb=by_names.awb, tie=by_names.tie)
+    if by_names.awb or len(numbers) != 1 or (awb := numbers.pop()) not in family.listing:
         return by_names
-    listed = [one for one in in_text if one in family.listing]
-    if len(listed) == 1:
-        return replace(text, awb=listed[0], tie=Tie(TieKind.MENTION, 1), reason=Reason.ONLY_MENTIONED)
-    return text if listed else by_names
+    in_subject = {one.value for one in named if one.source is Source.SUBJECT}
+    name, is_sound = family.names[None], family.files[None].flaw(awb) is None
+    if in_subject == {awb} and name and name.numbers == {awb} and is_sound:  # its words only find fault with it
+        return Document(text.pages, Disposition.FILED, text.kind, awb, Tie(name.kind), method=Source(name.kind))
+    return replace(text, awb=awb, tie=Tie(TieKind.MENTION, 1), reason=Reason.ONLY_MENTIONED)
+
+
+def _is_another(seen: Observation) -> bool:
+    return seen.caption is Caption.OTHER_SHIPMENT
 
 
 def _numbers_given(family: Family) -> Iterator[Observation]:
@@ -57,9 +76,10 @@ def _numbers_given(family: Family) -> Iterator[Observation]:
     file = family.files[None]
     for finding in file.in_names:
         seen = finding.seen[0]
-        is_something_else = seen.caption in _NOT_THIS_SHIPMENTS or (seen.is_lookalike and not seen.caption)
+        is_something_else = seen.caption is Caption.CONTRARY or (seen.is_lookalike and not seen.caption)
         is_possible = not seen.is_whole or seen.value in family.listing or file.judge.is_valid(seen.value)
-        if seen.source in (Source.SUBJECT, Source.MAIL_TEXT) and is_possible and not is_something_else:
+        is_written = seen.source is Source.MAIL_TEXT or (seen.source is Source.SUBJECT and not _is_another(seen))
+        if is_written and is_possible and not is_something_else:
             yield seen
 
 

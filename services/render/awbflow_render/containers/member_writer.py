@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import IO
 
-from awbflow.domain.containers import Contents, Member, Skip, Skipped, UnpackBudget, subjects
+from awbflow.domain.containers import Contents, MailText, Member, Skip, Skipped, UnpackBudget, subjects
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.filenames import as_text, base_name
 from awbflow.domain.limits import MEGABYTE
@@ -21,23 +21,44 @@ class Mail:
     subject: str = ""
     is_reply: bool = False
     texts: tuple[int, ...] = ()
+    mails: tuple[int, ...] = ()
+    is_its_text: bool = False
+
+    def as_its_text(self) -> "Mail":
+        return replace(self, is_its_text=True)
 
     @classmethod
     def within(cls, outer: "Mail | None", subject: str, *, is_reply: bool = False) -> "Mail":
         if outer is None:
             return cls(subject, is_reply)
-        return cls(subjects(outer.subject, subject) or "", outer.is_reply or is_reply, outer.texts)
+        return cls(subjects(outer.subject, subject) or "", outer.is_reply or is_reply, outer.texts, outer.mails)
 
 
 class MemberWriter:
     def __init__(self, job: Job, room: UnpackBudget) -> None:
         self.room = room
         self.most_parts = 3 * job.limits.members  # taken or skipped: a Mac adds a hidden file for each
+        self.most_pages, self.step = job.limits.pages, job.step
         self._job = job
         self._members: list[Member] = []
         self._skipped: list[Skipped] = []
         self._texts: list[str] = []
+        self._mails: list[MailText] = []
         self.expect(0, 0)
+
+    @property
+    def count(self) -> int:
+        return len(self._members)
+
+    def with_mail(self, mail: Mail) -> Mail:
+        """Gives a mail its place among the container's. `describe` fills it."""
+        if len(self._mails) >= self.most_parts:
+            raise BadDocument(Reason.TOO_MANY_MEMBERS)
+        self._mails.append(MailText())
+        return replace(mail, mails=(*mail.mails, len(self._mails) - 1))
+
+    def describe(self, mail: Mail, text: MailText) -> None:
+        self._mails[mail.mails[-1]] = text
 
     def with_text(self, mail: Mail, text: str) -> Mail:
         if not text:
@@ -85,10 +106,12 @@ class MemberWriter:
         refusals = [member.refusal for member in self._members]
         if refusals and refusals[0] and all(refusals):  # such as a ZIP with a password: one case, not one a member
             raise BadDocument(refusals[0])
-        return Contents(tuple(self._members), tuple(self._skipped), as_text(sender) or None, tuple(self._texts))
+        parts = tuple(self._members), tuple(self._skipped)
+        return Contents(*parts, as_text(sender) or None, tuple(self._texts), tuple(self._mails))
 
 
 def _member(path: str, mail: Mail | None, size: int = 0, refusal: Reason | None = None) -> Member:
     if mail:
-        return Member(base_name(path), size, refusal, as_text(mail.subject), mail.is_reply, mail.texts)
+        member = Member(base_name(path), size, refusal, as_text(mail.subject), mail.is_reply, mail.texts)
+        return replace(member, mails=mail.mails, is_mail_text=mail.is_its_text)
     return Member(base_name(path), size, refusal, folder=as_text("/".join(re.split(r"[/\\]", path)[:-1])))

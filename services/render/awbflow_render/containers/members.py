@@ -34,7 +34,10 @@ def expand(
             return
         room = _room_left(db, container, unpacker.limits)
     with scratch_file() as packed:
-        contents = (unpacker.unpack_attachments if is_carrier else unpacker.unpack)(original, room, packed)
+        if is_carrier:
+            contents = unpacker.unpack_attachments(original, room, packed)
+        else:
+            contents = unpacker.unpack(original, room, packed, work.policy_for(container_id).mail.print_text)
         container = replace(container, sender=container.sender or contents.sender)
         with work.ports.database.transaction() as db:
             keys = pending_objects.reserve(db, work.site, len(contents.members))
@@ -43,7 +46,7 @@ def expand(
         ]
 
     try:
-        texts = mail_texts.keep(work.ports, container, contents.texts, lambda: work.db)
+        texts, mails = mail_texts.keep(work.ports, container, contents, lambda: work.db)
         db = work.db
     except Erased:
         for key in keys:
@@ -64,7 +67,7 @@ def expand(
         if is_carrier:
             context = container.context.of_attachment(container.id, at, member.page)
         else:
-            context = container.context.of_member(container.name, member, texts)
+            context = container.context.of_member(container.name, member, texts, mails)
         submissions.add(db, replace(submission, came_with=context.stored))
         urgency.mark_by_name(db, submission)
         if submission.sha256 and submission.original:

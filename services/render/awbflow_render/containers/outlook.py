@@ -1,37 +1,38 @@
-"""Unpacks Outlook's .msg files: a compound file with a stream for each property (MS-OXMSG)."""
+"""Reads Outlook's .msg files: a compound file with a stream for each property (MS-OXMSG)."""
 
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from typing import BinaryIO
 
 from olefile import STGTY_STORAGE, OleFileIO
 from olefile.olefile import DEFECT_INCORRECT, OleDirectoryEntry
 
-from awbflow.domain.containers import Contents
 from awbflow.domain.errors import BadDocument
+from awbflow.domain.file_kinds import SIGNED
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.parser_errors import damage_from
-from awbflow_render.containers import fresh_text
-from awbflow_render.containers.attachments import Attachment, take
-from awbflow_render.containers.member_writer import Mail, MemberWriter
-from awbflow_render.containers.mime import take_signed
-
-SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+from awbflow_render.containers import mapi, mime, smime
+from awbflow_render.containers.body.charsets import decoded
+from awbflow_render.containers.message import Attachment, Message, Unreadable, is_blank, is_rest_of_body, lines_of
 
 _PROPERTIES, _ATTACHMENT, _VALUE = "__properties_version1.0", "__attach_version1.0_#", "__substg1.0_"
-_SUBJECT, _SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME = "0037", "5d01", "0c1f", "0c1a"
-_LONG_NAME, _SHORT_NAME, _DISPLAY_NAME, _MEDIA_TYPE, _CONTENT_ID = "3707", "3704", "3001", "370e", "3712"
 _BYTES, _OBJECT = f"{_VALUE}37010102", f"{_VALUE}3701000d"
-_BODY, _HTML, _IN_REPLY_TO = "1000", "1013", "1042"
-_STRINGS = {"001f": "utf-16-le", "001e": "cp1252"}
+_CODE_PAGE = 0x3FFD
+_ENTRY = struct.Struct("<HH4x8s")
+_HEADER_OF_FILE, _HEADER_OF_FORWARDED = 32, 24
 
 
-def unpack_msg(source: BinaryIO, packing: MemberWriter) -> Contents:
+@contextmanager
+def opened(source: BinaryIO, most_parts: int) -> Iterator[Message]:
     # Without `raise_defects`, a file cut short would read as shorter.
     with damage_from("olefile", RecursionError), OleFileIO(source, raise_defects=DEFECT_INCORRECT) as file:
         mail = _Storage(file, file.root, [])
         if not mail.has(_PROPERTIES):  # an old Word or Excel file
             raise BadDocument(Reason.NOT_A_DOCUMENT)
-        _take_mail(mail, None, packing.room.depth, packing)
-        return packing.contents(sender=mail.text(_SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME))
+        yield _message(mail, _HEADER_OF_FILE, most_parts)
 
 
 class _Storage:
@@ -51,38 +52,55 @@ class _Storage:
         ]
 
     def read(self, name: str) -> bytes:
-        return bytes(self._file.openstream([*self._path, name]).read())
+        return bytes(self._file.openstream([*self._path, name]).read()) if self.has(name) else b""
 
-    def text(self, *properties: str) -> str:
-        """The text of the first of these properties that it has."""
-        for name, encoding in ((f"{_VALUE}{one}{kind}", code) for one in properties for kind, code in _STRINGS.items()):
-            if self.has(name) and (text := self.read(name).decode(encoding, "replace").rstrip("\0")):
-                return text
-        return ""
+    def properties(self, fixed: dict[int, bytes]) -> mapi.Properties:
+        """`fixed` are the values of its mail that have no stream of their own."""
+        code_page = int.from_bytes((fixed.get(_CODE_PAGE) or fixed.get(mapi.HTML_CODE_PAGE, b""))[:4], "little")
 
+        def text(tag: int) -> str:
+            wide, narrow = (self.read(f"{_VALUE}{tag:04x}{kind}") for kind in ("001f", "001e"))
+            return (wide.decode("utf-16-le", "replace") or decoded(narrow, f"cp{code_page}")).rstrip("\0")
 
-def _take_mail(message: _Storage, outer: Mail | None, depth: int, packing: MemberWriter) -> None:
-    if depth <= 0:
-        raise BadDocument(Reason.NESTED_TOO_DEEP)
-    mail = Mail.within(outer, message.text(_SUBJECT), is_reply=bool(message.text(_IN_REPLY_TO)))
-    mail = packing.with_text(mail, _fresh_text(message))
-    for part in message.inside(_ATTACHMENT):
-        name = part.text(_LONG_NAME, _SHORT_NAME, _DISPLAY_NAME)
-        media_type, is_in_body = part.text(_MEDIA_TYPE).lower(), bool(part.text(_CONTENT_ID))
-        if part.has(_BYTES) and media_type == "multipart/signed":
-            take_signed(part.read(_BYTES), mail, depth, packing)
-        elif part.has(_BYTES):
-            take(Attachment(name, media_type, part.read(_BYTES), is_in_body), mail, depth, packing)
-        elif forwarded := [one for one in part.inside(_OBJECT) if one.has(_PROPERTIES)]:
-            _take_mail(forwarded[0], mail, depth - 1, packing)
-        else:  # a link to a cloud drive, or an object of another program's
-            packing.refuse(name, Reason.NOT_A_DOCUMENT, mail)
+        return mapi.Properties(text, lambda tag: self.read(f"{_VALUE}{tag:04x}0102") or fixed.get(tag, b""))
 
 
-def _fresh_text(message: _Storage) -> str:
-    if plain := message.text(_BODY):
-        return fresh_text.of_plain(plain)
-    as_bytes = f"{_VALUE}{_HTML}0102"
-    return fresh_text.of_html(
-        message.read(as_bytes).decode(errors="replace") if message.has(as_bytes) else message.text(_HTML)
-    )
+def _message(mail: _Storage, header_bytes: int, most_parts: int) -> Message:
+    entries = mail.read(_PROPERTIES)[header_bytes:]
+    entries = entries[: len(entries) - len(entries) % _ENTRY.size]
+    fixed = {tag: value for kind, tag, value in _ENTRY.iter_unpack(entries) if kind in (0x03, 0x40)}  # numbers, times
+    message = mapi.message_of(mail.properties(fixed))
+    attached, signed = [], []
+    for part in mail.inside(_ATTACHMENT):
+        its = part.properties(fixed)
+        name = its.first_text(mapi.LONG_NAME, mapi.SHORT_NAME, mapi.DISPLAY_NAME)
+        if is_rest_of_body(name):
+            message.body += lines_of(its.data(mapi.CONTENT), None, is_html=not name.lower().endswith(".txt"))
+        elif inside := _signed(its, name, most_parts):
+            message.body = message.body if is_blank(inside.body) else inside.body
+            signed.append(inside.parts)
+        else:
+            attached.append((part, its, name))
+    return replace(message, parts=chain(*signed, (_part(*one, most_parts) for one in attached)))
+
+
+def _signed(its: mapi.Properties, name: str, most_parts: int) -> Message | None:
+    """The body and attachments of a signed mail, which Outlook keeps in one attachment, as they travelled."""
+    if its.text(mapi.MEDIA_TYPE).lower() == "multipart/signed":
+        return mime.read(its.data(mapi.CONTENT), most_parts)
+    if name.lower() in ("smime.p7m", "") and SIGNED.starts(content := its.data(mapi.CONTENT)):
+        try:
+            inside = smime.signed_content(content) or b""
+        except BadDocument as unreadable:
+            return Message(parts=[Unreadable(name or "smime.p7m", unreadable.reason)])
+        return mime.read(inside, most_parts) if mime.is_entity(inside) else None
+    return None
+
+
+def _part(part: _Storage, its: mapi.Properties, name: str, most_parts: int) -> Attachment | Unreadable | Message:
+    if part.has(_BYTES):
+        content_id = its.text(mapi.CONTENT_ID)
+        return Attachment(name, its.text(mapi.MEDIA_TYPE).lower(), part.read(_BYTES), bool(content_id), content_id)
+    if forwarded := [one for one in part.inside(_OBJECT) if one.has(_PROPERTIES)]:
+        return _message(forwarded[0], _HEADER_OF_FORWARDED, most_parts)
+    return Unreadable(name, Reason.NOT_A_DOCUMENT)  # a link to a cloud drive, or an object of another program's

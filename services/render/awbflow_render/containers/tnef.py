@@ -1,38 +1,27 @@
-"""Parses winmail.dat, in which Outlook wraps the attachments of a mail in rich text (MS-OXTNEF)."""
+"""Reads winmail.dat, in which Outlook wraps a mail in rich text and its attachments (MS-OXTNEF)."""
 
 import codecs
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from awbflow.domain.errors import BadDocument
+from awbflow.domain.file_kinds import TNEF
 from awbflow.domain.outcomes import Reason
-
-SIGNATURE = b"\x78\x9f\x3e\x22"
+from awbflow_render.containers import mapi
+from awbflow_render.containers.message import Attachment, Message, Unreadable
 
 # Attributes, without the upper half that gives their type
-_SUBJECT, _DATA, _TITLE, _NEXT_ATTACHMENT, _PROPERTIES, _CODE_PAGE = 0x8004, 0x800F, 0x8010, 0x9002, 0x9005, 0x9007
-# MAPI properties, and their types
-_CONTENT, _LONG_NAME, _MEDIA_TYPE, _CONTENT_ID, _FIRST_NAMED = 0x3701, 0x3707, 0x370E, 0x3712, 0x8000
+_NEXT_ATTACHMENT, _OF_MAIL, _OF_ATTACHMENT, _CODE_PAGE, _DATA, _TITLE = 0x9002, 0x9003, 0x9005, 0x9007, 0x800F, 0x8010
+_AS_PROPERTIES = {0x8004: mapi.SUBJECT, 0x8008: mapi.CLASS, 0x800C: mapi.BODY}
+# The types of MAPI properties
 _OBJECT, _STRING, _UNICODE, _BINARY, _SEVERAL = 0x0D, 0x1E, 0x1F, 0x102, 0x1000
 _SIZES = {**dict.fromkeys((2, 3, 4, 0x0A, 0x0B), 4), **dict.fromkeys((5, 6, 7, 0x14, 0x40), 8), 0x48: 16}
-_GUID_BYTES = 16
-_SHORTEST_ATTRIBUTE = 11
+_FIRST_NAMED = 0x8000
+_HEADER_BYTES, _GUID_BYTES, _SHORTEST_ATTRIBUTE = 6, 16, 11
 
-
-@dataclass
-class Part:
-    name: str = ""
-    media_type: str = ""
-    content: bytes | None = None
-    """None for a link, or an object of another program's. A forwarded mail is TNEF again."""
-    is_in_body: bool = False
-
-
-@dataclass
-class Winmail:
-    subject: str = ""
-    parts: list[Part] = field(default_factory=list)
+Values = dict[int, tuple[int, memoryview]]
+"""Each property's type and bytes."""
 
 
 class _Reader:
@@ -54,9 +43,11 @@ class _Reader:
         return value
 
 
-def read(data: bytes, most_parts: int) -> Winmail:
-    reader, mail, encoding = _Reader(data), Winmail(), "cp1252"
-    reader.take(len(SIGNATURE) + 2)
+def read(data: bytes, most_parts: int) -> Message:
+    reader, encoding = _Reader(data), "cp1252"
+    mail: Values = {}
+    parts: list[Values] = []
+    reader.take(_HEADER_BYTES)
     while len(reader.rest) >= _SHORTEST_ATTRIBUTE or bytes(reader.rest).strip(b"\r\n\0"):  # mailers add a line end
         _level, attribute, _type = reader.number(1), reader.number(2), reader.number(2)
         value = reader.take(reader.number())
@@ -64,38 +55,48 @@ def read(data: bytes, most_parts: int) -> Winmail:
         if attribute == _CODE_PAGE:
             with suppress(LookupError):
                 encoding = codecs.lookup(f"cp{_Reader(value).number()}").name
-        elif attribute == _SUBJECT:
-            mail.subject = _text(value, encoding)
+        elif attribute in _AS_PROPERTIES:
+            mail.setdefault(_AS_PROPERTIES[attribute], (_STRING, value))
+        elif attribute == _OF_MAIL:
+            mail |= _values(value)
         elif attribute == _NEXT_ATTACHMENT:
-            if len(mail.parts) >= most_parts:
+            if len(parts) >= most_parts:
                 raise BadDocument(Reason.TOO_MANY_MEMBERS)
-            mail.parts.append(Part())
-        elif attribute in (_DATA, _TITLE, _PROPERTIES):
-            if not mail.parts:
+            parts.append({})
+        elif attribute in (_DATA, _TITLE, _OF_ATTACHMENT):
+            if not parts:
                 raise BadDocument(Reason.DAMAGED_FILE)
-            _fill(mail.parts[-1], attribute, value, encoding)
-    return mail
+            single = {mapi.CONTENT: (_BINARY, value)} if attribute == _DATA else {mapi.SHORT_NAME: (_STRING, value)}
+            parts[-1] |= _values(value) if attribute == _OF_ATTACHMENT else single
+    return replace(mapi.message_of(_typed(mail, encoding)), parts=(_part(one, encoding, most_parts) for one in parts))
 
 
-def _fill(part: Part, attribute: int, data: memoryview, encoding: str) -> None:
-    if attribute == _DATA:
-        part.content = bytes(data)
-    elif attribute == _TITLE:
-        part.name = part.name or _text(data, encoding)
-    else:
-        for number, kind, value in _properties(_Reader(data)):
-            text = _text(value, "utf-16-le" if kind == _UNICODE else encoding) if kind in (_STRING, _UNICODE) else ""
-            if number == _CONTENT and kind == _OBJECT:
-                inner = bytes(value[_GUID_BYTES:])
-                part.content = inner if inner.startswith(SIGNATURE) else None
-            elif number == _CONTENT:
-                part.content = bytes(value)
-            elif number == _LONG_NAME:
-                part.name = text or part.name
-            elif number == _MEDIA_TYPE:
-                part.media_type = text.lower()
-            elif number == _CONTENT_ID:
-                part.is_in_body = bool(text)
+def _part(values: Values, encoding: str, most_parts: int) -> Attachment | Unreadable | Message:
+    its = _typed(values, encoding)
+    name = its.first_text(mapi.LONG_NAME, mapi.SHORT_NAME)
+    kind, content = values.get(mapi.CONTENT, (_OBJECT, memoryview(b"")))
+    if kind != _OBJECT:
+        content_id = its.text(mapi.CONTENT_ID)
+        return Attachment(name, its.text(mapi.MEDIA_TYPE).lower(), bytes(content), bool(content_id), content_id)
+    if not TNEF.starts(forwarded := bytes(content[_GUID_BYTES:])):  # a link, or an object of another program's
+        return Unreadable(name, Reason.NOT_A_DOCUMENT)
+    try:
+        return read(forwarded, most_parts)
+    except BadDocument as unreadable:
+        return Unreadable(name, unreadable.reason)
+
+
+def _typed(values: Values, encoding: str) -> mapi.Properties:
+    encodings = {_STRING: encoding, _UNICODE: "utf-16-le"}
+    texts = {tag: (value, encodings[kind]) for tag, (kind, value) in values.items() if kind in encodings}
+    return mapi.Properties(
+        lambda tag: str(*texts[tag], "replace").rstrip("\0") if tag in texts else "",
+        lambda tag: bytes(values[tag][1]) if tag in values and tag not in texts else b"",
+    )
+
+
+def _values(data: memoryview) -> Values:
+    return {tag: (kind, value) for tag, kind, value in _properties(_Reader(data))}
 
 
 def _properties(reader: _Reader) -> Iterator[tuple[int, int, memoryview]]:
@@ -110,7 +111,3 @@ def _properties(reader: _Reader) -> Iterator[tuple[int, int, memoryview]]:
             raise BadDocument(Reason.DAMAGED_FILE)
         for _ in range(reader.number() if is_sized or kind & _SEVERAL else 1):
             yield number, kind, reader.padded() if is_sized else reader.take(_SIZES[single])
-
-
-def _text(value: memoryview, encoding: str) -> str:
-    return str(value, encoding, "replace").rstrip("\0")

@@ -1,0 +1,122 @@
+# ruff: noqa: RUF001
+"""Which mails say more than a greeting, a pointer to the attachments, a signature and the quoted thread."""
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from awbflow_render.containers.body.words import Words
+from awbflow_render.containers.message import Message, lines_of
+from tests.support.mail_texts import INSTRUCTION
+
+SIGNATURE = (
+    "Kind regards,\n\nAna Silva\nExport Coordinator | Nordhavn Seeds A/S\nHavnegade 12, 1058 Copenhagen\n"
+    "T: +45 33 12 34 56\nana@shipper.example | www.shipper.example\n"
+)
+DISCLAIMER = (
+    "\nThis e-mail is confidential and intended only for the addressee. If you have received it in\n"
+    "error, please notify the sender and delete it.\n"
+)
+WROTE = "On Mon, 4 Jan 2027 at 09:00, Bo <bo@example.com> wrote:"
+HEADERS = "From: Bo <bo@example.com>\nSent: Monday, January 4, 2027 9:00 AM\nTo: Ana\nSubject: Papers\n\n"
+ROUTINE = [
+    "",
+    "Attached.",
+    "Hi Bo, please find attached the commercial invoice and\npacking list for AWB 7946 2763 9561.\n\nThanks,\nAna",
+    f"Dear Sir or Madam,\n\nI hope you are well. Enclosed are the documents as requested.\n\n{SIGNATURE}{DISCLAIMER}",
+    "Hello,\n\nThanks. Attached is the invoice for our next shipment, AWB 770122455905.\n\nKind regards\nExport desk",
+    "Papers for today's shipment attached.\n\nSent from my iPhone",
+    "Invoice no. CI-2291 attached. Let me know if you have any questions.\n\nAna Silva\n+45 33 12 34 56",
+    "CAUTION: This email originated from outside the organization. Do not click links.\n\nPFA.\n-- \nAna",
+    "Sehr geehrte Damen und Herren,\n\nanbei erhalten Sie die Rechnung.\n\nMit freundlichen Grüßen\ni.A. Jan Voß",
+    "Bonjour,\n\nVeuillez trouver ci-joint la facture.\n\nCordialement,\nLéa Roux\nService export",
+    "Buenos días,\nAdjunto la factura comercial.\nSaludos,\nInés",
+    "Buongiorno,\nin allegato la fattura.\nCordiali saluti",
+    "Bom dia,\nSegue em anexo a fatura.\nAtenciosamente,\nRui",
+    "Beste Bo,\nIn de bijlage de factuur.\nMet vriendelijke groet,\nJan de Vries",
+    "Dzień dobry,\nw załączeniu przesyłam fakturę.\nPozdrawiam",
+    "Merhaba,\nFatura ektedir.\nSaygılarımla",
+    "Добрый день!\nДокументы во вложении.\nС уважением,\nИван Петров",
+    "您好，\n请查收附件发票。\n谢谢！\n王明",
+    "お世話になっております。\nインボイスを添付いたします。\nよろしくお願いいたします。",
+    "안녕하세요.\n인보이스 첨부드립니다.\n감사합니다.",
+]
+MORE = [
+    INSTRUCTION,
+    "No invoice attached.",
+    "Is the invoice attached?",
+    "Please find the corrected invoice attached.",
+    "Please send the invoice.",
+    "Hi Bo, hold this one.\n\nAna",
+    "Hello Please Hold",
+    "Invoice attached, 30,230.00",
+    "Thanks.\nThe goods are samples.",
+    "Attached. The original follows by courier.",
+    "Anbei die Rechnung. Der Wert ist falsch.",
+    "Liitteenä lasku.",
+    "附件发票金额有误。",
+    "القيمة خاطئة",
+    ">30 kg goes by road",
+    "This shipment is confidential. The consignee pays.",
+    *(
+        f"Attached.\n\n{SIGNATURE}\n{under}"
+        for under in ("P.S. Broker: Livingston", "KEEP FROZEN", "Tomato Seed 25", "Ware kühl lagern", "请勿堆叠")
+    ),
+]
+
+
+def says_more(body, subject="Documents"):
+    lines = lines_of(body.encode(), None, is_html=body.startswith("<"))
+    return Words(Message(subject, "Ana Silva <ana@shipper.example>", body=lines)).say_more()
+
+
+@pytest.mark.parametrize("body", ROUTINE)
+def test_a_covering_note_is_routine_above_any_thread(body):
+    assert not says_more(body)
+    assert not says_more(f"{body}\n\n{WROTE}\n> {INSTRUCTION}", "RE: Documents")
+    assert not body or not says_more(f"{body}\n\n________\n{HEADERS}{INSTRUCTION}", "AW: Documents")
+
+
+@pytest.mark.parametrize("body", MORE)
+def test_anything_else_says_more(body):
+    assert says_more(body)
+
+
+@settings(derandomize=True, max_examples=150)
+@given(st.sampled_from(ROUTINE), st.sampled_from([INSTRUCTION, "the goods travel on ice", "Bitte kühlen."]), st.data())
+def test_an_instruction_is_noticed_on_whichever_line_it_stands(body, instruction, data):
+    lines = body.split("\n")
+    lines.insert(data.draw(st.integers(0, len(lines))), instruction)
+    assert says_more("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{WROTE}\n> What is the value?\nUSD 12\n> Thanks",
+        f"Hi,\n\n{WROTE}\n> What is it?\n\nSeed",
+        f"{HEADERS}What is it? Seed",
+        f"See my answers below.\n\n{HEADERS}What is it? Seed",
+        f'<div class="gmail_quote"><div class="gmail_attr">{WROTE}</div><blockquote>What?</blockquote>Seed</div>',
+        '<p>Hi,</p><div id="divRplyFwdMsg">From: Bo</div><p>What is it? <font color="red">Seed</font></p>',
+        '<p>Attached.</p><blockquote style="margin:0 0 0 40px;border:none">Seed</blockquote>',
+    ],
+)
+def test_answers_within_or_under_the_thread_are_the_senders_words(body):
+    assert says_more(body, "RE: Documents")
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        f"FYI\n\n{HEADERS}{{}}",
+        f"---------- Forwarded message ---------\n{HEADERS}{{}}",
+        "Begin forwarded message:\n\n> From: Bo <bo@example.com>\n> Subject: Papers\n> Date: 4 January 2027\n>\n> {}",
+        f"{HEADERS}FYI\n\n{HEADERS}{{}}",
+    ],
+)
+def test_a_forward_is_judged_by_the_mail_that_it_forwards(forward):
+    assert [says_more(forward.format(one), "Fwd: Papers") for one in ("Attached.", INSTRUCTION)] == [False, True]
+
+
+def test_a_subject_can_be_the_message():
+    assert [says_more("", one) for one in (INSTRUCTION, f"RE: {INSTRUCTION}", "Invoice 4711")] == [True, False, False]
