@@ -63,7 +63,7 @@ def crop_to_pages(batch: Path, cleans: list[Path], cropped: Path) -> set[int]:
     """Writes the batch with each sheet cropped to its page. Returns the places of those that cannot be compared."""
     rearranged = set()
     with pymupdf.open(batch) as sheets:
-        originals = (page for clean in cleans for page in pymupdf.open(clean))
+        originals = (page for clean in cleans for page in pymupdf.open(clean).pages())
         for index, page in enumerate(originals, COVER_PAGES):
             (sheet,) = lay_out((page.rect.width, page.rect.height), Paper.LETTER, scan_dpi(page))
             if len(sheet.placements) > 1 or printed_notes(page):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice
 from queue import LifoQueue
-from typing import IO, Annotated, BinaryIO
+from typing import IO, Annotated, BinaryIO, NamedTuple
 
 from msgspec import Meta
 
@@ -33,7 +33,11 @@ _PIECES_AHEAD = 16  # each holds a file open
 
 SheetCounts = dict[tuple[str, int], int]
 """By submission and page."""
-_Printed = tuple[list[int], list[Annotated[int, Meta(ge=1, le=MOST_SHEETS)]]]
+
+
+class _Printed(NamedTuple):
+    frame_sizes: list[int]
+    sheets_needed: list[Annotated[int, Meta(ge=1, le=MOST_SHEETS)]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,21 @@ def in_strips():
     return pdf
 
 
+def speckled():
+    specks = np.random.default_rng(1).random((2200, 1700)) < 0.005
+    return picture_pages(Image.fromarray(specks | (np.asarray(scanned(invoice(), 200)) < 128)))
+
+
+def chat():
+    pdf = invoice(360, 780, ink=1)
+    for top in range(30, 700, 120):
+        pdf[0].draw_rect((20, top, 280, top + 90), color=None, fill=(0.2, 0.3, 0.6), overlay=False)
+    pdf[0].draw_rect(pdf[0].rect, color=None, fill=0.07, overlay=False)
+    return picture(pdf[0], 200)
+
+
 NEGATIVES = {
+    "a noisy line": speckled,
     "a Decode array": lambda: fax_with("/ColorSpace/DeviceGray/Decode[1 0]"),
     "an image mask": lambda: fax_with("/ImageMask true/Decode[1 0]"),
     "a palette": lambda: fax_with("/ColorSpace[/Indexed/DeviceRGB 1<FFFFFF000000>]"),
@@ -92,6 +106,12 @@ def test_the_notes_below_a_negative_stay_dark_on_light(renderer, kind):
     assert (reading.pages[0].height, "Keep frozen" in printed_notes(clean[0])) == (792, True)
     sheet = picture(clean[0])
     assert min(tone(sheet), tone(sheet.crop((0, 792, *sheet.size)))) > 240
+
+
+def test_a_dark_mode_screenshot_becomes_light(renderer):
+    screenshot = chat()
+    clean = render(renderer, encoded(screenshot, "PNG"))[1]
+    assert tone(picture(clean[0])) == pytest.approx(255 - tone(screenshot), abs=2)
 
 
 def test_white_margins_stay_white(renderer):

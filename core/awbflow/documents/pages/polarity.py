@@ -67,16 +67,21 @@ def polarity_of(page: Image) -> Polarity:
 
 def _is_print(page: Image, ground: Image, light: Image, contrast: float) -> bool:
     """Whether the light marks are sharp, lie in lines and stand on bare ground, unlike lamps, stars and reflections."""
-    rise = ImageChops.subtract(page, page.filter(MinFilter(3)))
-    sharp = _above(rise, contrast / 4)
+    darkest = page.filter(MinFilter(3))
+    rise = ImageChops.subtract(page, darkest)
+    steep = _above(ImageChops.subtract(page.filter(MaxFilter(3)), darkest), contrast / 4)
+    sharp, outlines = (
+        _crowded(_above(rise, contrast / 4), 2, 0.18),
+        ImageChops.subtract(light, _crowded(light, 1, 0.95)),
+    )
     in_lines = ImageChops.lighter(_crowded(sharp, (20, 1), 0.22), _crowded(sharp, (1, 20), 0.22))
-    outlines = ImageChops.subtract(light, _crowded(light, 1, 0.95))
-    # A screen's panels are lighter than their ground too, but quite flat.
-    glow = ImageChops.darker(_above(ImageChops.subtract(page, ground.resize(page.size)), _EVEN), _above(rise, 0))
+    # A screen's panels are lighter than their ground too, but quite flat. Noise is, but not over whole areas.
+    lighter = _crowded(_above(ImageChops.subtract(page, ground.resize(page.size)), _EVEN), 2, 0.9)
+    glow = ImageChops.subtract(ImageChops.darker(lighter, _above(rise, 0)), _above(steep.filter(BoxBlur(2)), 0))
     return (
-        _share(ImageChops.darker(sharp, outlines)) > 0.8 * _share(outlines)
+        _share(ImageChops.darker(steep, outlines)) > 0.8 * _share(outlines)
         and _share(in_lines) > 0.6 * _share(sharp)
-        and _share(ImageChops.subtract(glow, _above(sharp.filter(BoxBlur(2)), 0))) < 1.5 * _share(sharp)
+        and _share(glow) < 0.8 * _share(sharp)
     )
 
 
