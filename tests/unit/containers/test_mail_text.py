@@ -158,3 +158,14 @@ def test_logos_banners_and_icons_are_not_printed_and_are_no_members(unpack):
 def test_a_picture_that_is_only_linked_is_not_fetched_but_leaves_a_note(unpack):
     found = unpack(as_eml('<p>Attached.</p><img src="https://example.com/goods.png"><p>Regards</p>'))
     assert "a picture that did not come with the mail" in text_of(printed(found))
+
+
+def test_a_pasted_picture_that_is_cut_short_is_a_member_and_gets_its_own_reason(unpack):
+    data = mail("<p>Attached.</p><img src=cid:0><p>Regards</p>", PDF, pictures=[table()[:200]]).as_bytes()
+    assert [name for name, _ in unpack(data).members] == ["image001.png", "a.pdf"]
+
+
+def test_a_bounce_prints_no_text_of_its_own(unpack):
+    bounce = mail("Delivery has failed.", sender="MAILER-DAEMON@example.com")
+    bounce.add_attachment(mail("Attached.", PDF))
+    assert unpack(bounce.as_bytes()).members == [PDF]

@@ -89,6 +89,23 @@ def test_an_instruction_is_noticed_on_whichever_line_it_stands(body, instruction
     assert says_more("\n".join(lines))
 
 
+@pytest.mark.parametrize("thread", [f"{HEADERS}Hello", f"{WROTE}\n> Hello", "> Hello"])
+@pytest.mark.parametrize(
+    "last_words",
+    [
+        INSTRUCTION,
+        "PS: on ice",
+        "Pickup is on 04.01.2027",
+        "Use the prices of 2026:",
+        "From: Hamburg\nTo: Toronto",
+        "Broker: bo@example.com",
+        "--- Goods ---\nSeed: 25",
+    ],
+)
+def test_the_last_words_above_a_thread_are_not_taken_for_its_headers(last_words, thread):
+    assert says_more(f"Attached.\n\n{last_words}\n{thread}", "RE: Documents")
+
+
 @pytest.mark.parametrize(
     "body",
     [

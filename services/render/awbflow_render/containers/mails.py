@@ -51,7 +51,7 @@ class _Taking:
             for source, (placed, place) in self._words.places.items()
             if place is Place.AMID_WORDS and not placed.is_link and (placed.width or 100) >= 100
         }
-        self._members_before = packing.count
+        self._members_before, self._forwarded = packing.count, 0
 
     def run(self) -> None:
         for part in self._message.parts:
@@ -74,7 +74,9 @@ class _Taking:
     def _take(self, part: Attachment | Unreadable | Message) -> None:
         if isinstance(part, Message):
             part.is_automatic |= self._message.is_automatic  # a bounce returns the mail that it is about
+            before = self._packing.count
             _Taking(part, self._mail, self._depth - 1, self._packing, self._print_text).run()
+            self._forwarded += self._packing.count - before
         elif isinstance(part, Unreadable):
             self._packing.refuse(part.name, part.reason, self._mail)
         elif attachments.is_extra(part):
@@ -113,11 +115,11 @@ class _Taking:
             self._stand_ins |= {source: f"[{name}, which is filed by itself]"} if placed else {}
 
     def _why_left_out(self) -> Skip | None:
-        has_attachments = self._packing.count > self._members_before
+        attached = self._packing.count - self._members_before
         has_pasted = any(self._place(source) is not Place.THREAD for source in self._pasted)
-        if self._message.is_automatic and not (has_attachments and self._words.say_more()):
+        if self._message.is_automatic and not (attached > self._forwarded and self._words.say_more()):
             return Skip.AUTOMATIC_REPLY
-        if not has_attachments:
+        if not attached:
             return None
         if self._print_text is PrintText.NEVER:
             return Skip.NEVER_PRINTED

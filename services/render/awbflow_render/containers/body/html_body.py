@@ -1,15 +1,16 @@
 """Reads an HTML body into lines. Of the sender's markup only emphasis, tables and the places of pictures are kept."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from html import escape
+from itertools import takewhile
 
 from PIL import ImageColor
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from awbflow_render.containers.body.lines import PICTURE, Line, Placed, of_plain, printable
+from awbflow_render.containers.body.lines import MOST_CHARACTERS, PICTURE, TOO_LONG, Line, Placed, of_plain, printable
 
 _UNSEEN_TAGS = {"head", "style", "script", "title", "template", "svg", "xml", "-comment"}
 _PARAGRAPHS = {"p", "hr", "table", "pre", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -23,7 +24,7 @@ _AT_RULE = re.compile(r"@media[^{}]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?(?:\*/
 _QUOTE = re.compile(r"gmail_quote|gmail_attr|yahoo_quoted|protonmail_quote|moz-forward-container")
 _THREAD_FOLLOWS = re.compile(r"divRplyFwdMsg|OLK_SRC_BODY_SECTION|mail-editor-reference-message")
 _LONG_WORD = re.compile(r"[!-~]{40}(?=[!-~])")
-_MOST_RULES, _MOST_SPANNED, _LONGEST_CELL = 100, 50, 1500
+_MOST_RULES, _MOST_SPANNED, _LONGEST_CELL, _MOST_NODES = 100, 50, 1500, 100_000
 _SMALLEST_TYPE, _LEAST_CONTRAST = 3, 40
 
 Colour = tuple[int, ...]
@@ -55,8 +56,10 @@ class _Look:
 
 def of_html(body: str) -> list[Line]:
     tree = LexborHTMLParser(body.encode(errors="replace").decode())
+    reader = _Reader(_styles_of(tree), Counter())
     try:
-        return _Reader(_styles_of(tree)).lines_of(tree.root, _Look()) if tree.root else []
+        lines = reader.lines_of(tree.root, _Look()) if tree.root else []
+        return [*lines, TOO_LONG] if reader.is_full else lines
     except RecursionError:  # shown, but what is hidden or quoted in it is unknown
         return [replace(one, deciding="") for one in of_plain(tree.text(separator="\n"))]
 
@@ -75,10 +78,14 @@ def _styles_of(tree: LexborHTMLParser) -> dict[int, str]:
 
 
 class _Reader:
-    def __init__(self, styles: dict[int, str]) -> None:
-        self._styles = styles
+    def __init__(self, styles: dict[int, str], read: Counter[str]) -> None:
+        self._styles, self._so_far = styles, read
         self._lines: list[Line] = []
         self._pieces: list[Line] = []
+
+    @property
+    def is_full(self) -> bool:
+        return self._so_far["characters"] > MOST_CHARACTERS or self._so_far["nodes"] > _MOST_NODES
 
     def lines_of(self, node: LexborNode, look: _Look) -> list[Line]:
         self._read(node, look)
@@ -86,8 +93,12 @@ class _Reader:
         return self._lines
 
     def _read(self, node: LexborNode, around: _Look) -> None:
+        if self.is_full:
+            return
+        self._so_far["nodes"] += 1
         if (tag := node.tag or "") == "-text":
-            self._write(printable(node.text_content or ""), around)
+            self._so_far["characters"] += len(words := node.text_content or "")
+            self._write(printable(words[:MOST_CHARACTERS]), around)
             return
         if tag in _UNSEEN_TAGS or (look := self._look_of(node, around)) is None:
             return
@@ -133,14 +144,16 @@ class _Reader:
         for caption in (one for one in table.iter() if one.tag == "caption"):
             self._read(caption, look)
             self._end_line()
-        for row in rows:
+        for row in takewhile(lambda _: not self.is_full, rows):
             group = look if row.parent is None else self._look_of(row.parent, look)
             if group and (row_look := self._look_of(row, group)):
                 cells = [self._cell(one, row_look) for one in _cells_of(row) if self._look_of(one, row_look)]
                 self._lines.append(replace(_joined(cells, "\t", ""), is_row=True, is_quoted=look.is_quoted))
 
     def _cell(self, node: LexborNode, look: _Look) -> Line:
-        cell = _joined([one for one in _Reader(self._styles).lines_of(node, look) if one.markup], " ", "<br>")
+        cell = _joined(
+            [one for one in _Reader(self._styles, self._so_far).lines_of(node, look) if one.markup], " ", "<br>"
+        )
         spans = ((name, node.attributes.get(name) or "") for name in ("colspan", "rowspan"))
         spanned = (f' {name}="{min(int(n), _MOST_SPANNED)}"' for name, n in spans if re.fullmatch("[1-9][0-9]?", n))
         return replace(cell, markup=f"<td{''.join(spanned)}>{cell.markup}</td>")

@@ -6,6 +6,7 @@ from html import escape
 
 PICTURE = "\ufffc"
 """Stands in a line's markup for each of its pictures."""
+MOST_CHARACTERS, MOST_LINES = 1_000_000, 20_000
 
 _QUOTE_MARKS = re.compile(r"^(?:\s*>)+")
 _IN_COLUMNS = re.compile(r"\S(?: {3,}|\t)\S")
@@ -39,19 +40,25 @@ class Line:
     is_highlighted: bool = False
 
 
+_TOO_LONG = "[The text is too long, and the rest of it is only in the mail's original.]"
+TOO_LONG = Line(_TOO_LONG, markup=escape(_TOO_LONG))
+
+
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
 
 
 def of_plain(body: str) -> list[Line]:
-    body = printable(body)
+    is_cut, body = len(body) > MOST_CHARACTERS, printable(body[:MOST_CHARACTERS])
     tag = "tt" if _IN_COLUMNS.search(body) else "span"
     lines = []
     for written in body.splitlines():
+        if len(lines) == MOST_LINES:
+            return [*lines, TOO_LONG]
         bare = _QUOTE_MARKS.sub("", written)
         text = " ".join(_PICTURE_IN_PLAIN.sub("", bare).split())
         pictures = tuple(Placed(f"cid:{one[1] or one[2]}") for one in _PICTURE_IN_PLAIN.finditer(bare))
         shown = escape(_PICTURE_IN_PLAIN.sub(PICTURE, bare).expandtabs().rstrip())
         markup = f'<{tag} class="spaced">{shown}</{tag}>' if shown else ""
         lines.append(Line(text, text, markup, pictures, is_quoted=bare != written))
-    return lines
+    return [*lines, TOO_LONG] if is_cut else lines

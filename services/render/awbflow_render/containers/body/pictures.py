@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from awbflow.domain.errors import BadDocument
 from awbflow.domain.file_kinds import PICTURES, kind_of
+from awbflow.infra.sandbox.parser_errors import damage_from
 from awbflow_render.containers.body.lines import Placed
 
 cv2.setNumThreads(0)  # the sandbox allows no new threads
@@ -44,7 +46,7 @@ def role_of(content: bytes, name: str, placed: Placed | None, place: Place) -> R
     """Judged by its own pixels, not its size in the mail: a phone shows a photographed page as a thumbnail."""
     if kind_of(content) not in PICTURES:
         return Role.LOGO if b"<svg" in content[:1024] and place is not Place.AMID_WORDS else Role.PAGE
-    with suppress(OSError, ValueError, SyntaxError), Image.open(BytesIO(content)) as image:
+    with suppress(BadDocument), damage_from("PIL"), Image.open(BytesIO(content)) as image:
         short, long = sorted(image.size)
         if long < _LARGEST_ICON or short < _THINNEST:
             return Role.LOGO
@@ -57,6 +59,7 @@ def role_of(content: bytes, name: str, placed: Placed | None, place: Place) -> R
             return Role.LOGO if may_be_logo and not _is_writing(image, is_suspect=True) else Role.PAGE
         if short * long > _MOST_PIXELS:
             return Role.PAGE
+        image.load()
         is_amid_words = place is Place.AMID_WORDS and not is_offered_as_logo
         return Role.PASTED if is_amid_words or _is_writing(image, is_suspect=has_a_logos_place) else Role.LOGO
     return Role.PAGE  # opened as a file of its own, it gets a reason

@@ -10,7 +10,7 @@ from awbflow.documents.pages import html_pages
 from awbflow.domain.containers import MailText, Skip
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
-from awbflow_render.containers.body.lines import PICTURE, Line, printable
+from awbflow_render.containers.body.lines import PICTURE, TOO_LONG, Line, printable
 from awbflow_render.containers.body.pictures import as_png
 from awbflow_render.containers.body.words import Words
 from awbflow_render.containers.message import Message
@@ -22,9 +22,9 @@ td { border: 0.5pt solid #555; padding: 2pt 4pt; font-size: 9.5pt; vertical-alig
 .headers { border-bottom: 1pt solid black; padding-bottom: 6pt; margin-bottom: 10pt }
 .quoted { border-left: 1pt solid #555; padding-left: 8pt; font-size: 9pt }
 .spaced { white-space: pre-wrap }
-tt { font-size: 9pt }
+tt { font-family: monospace; font-size: 9pt }
 """
-_LINES_OF_THREAD, _LONGEST_HEADER, _MOST_CHARACTERS, _MOST_SHOWN = 40, 1000, 1_000_000, 100_000
+_LINES_OF_THREAD, _LONGEST_HEADER, _MOST_SHOWN = 40, 1000, 100_000
 _POINTS_A_PIXEL, _WIDEST_PICTURE = 0.75, 500
 _CUT = "[The rest of the quoted thread is not printed. It is in the mail's original.]"
 
@@ -47,7 +47,7 @@ def as_text(message: Message, words: Words, pictures: Pictures, left_out: Skip |
         return f"> {text}" if text and at not in own else text
 
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(shown(*one) for one in enumerate(message.body))).strip()
-    text = text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}\n[The rest is in the mail's original.]"
+    text = text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}\n{TOO_LONG.text}"
     sender, to, cc, date, subject = _headers_of(message)
     return MailText(sender, to, cc, date, subject, text, left_out)
 
@@ -58,8 +58,6 @@ def as_pdf(message: Message, words: Words, pictures: Pictures, most_pages: int, 
     thread = [at for at, line in enumerate(lines) if at > last and line.markup]
     if thread[_LINES_OF_THREAD:] and not words.needs_thread:
         lines = [*lines[: thread[_LINES_OF_THREAD]], Line(), Line(_CUT, markup=_CUT)]
-    if sum(len(line.text) for line in lines) > _MOST_CHARACTERS:
-        raise BadDocument(Reason.TOO_MANY_PAGES)
     files: dict[str, bytes] = {}
     tags = {}
     for source, picture in pictures.items():

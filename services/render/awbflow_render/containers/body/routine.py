@@ -13,6 +13,7 @@ from awbflow.domain.next_shipment import NEXT_SHIPMENT
 from awbflow_render.containers.body import routine_words as words
 
 _LONGEST_LINE, _MOST_LINES, _MOST_IN_A_SIGNATURE, _MOST_IN_A_NAME, _LONGEST_UNCASED = 3000, 150, 25, 4, 24
+_LONGEST_SIGNING = 200
 
 
 def _folded(text: str) -> str:
@@ -64,7 +65,8 @@ def is_routine(lines: Sequence[str], sender: str) -> bool:
 def signature_start(lines: Sequence[str], sender: str) -> int:
     """The line of the sign-off, or else of the sender's name. Past the end if there is neither."""
     names = _set(re.sub(r"<.*|[\"',]", " ", sender))
-    written = [(at, line, _folded(line)) for at, line in enumerate(lines[: 2 * _MOST_LINES]) if line]
+    starts = (line[:_LONGEST_SIGNING] for line in lines[: 2 * _MOST_LINES])
+    written = [(at, line, _folded(line)) for at, line in enumerate(starts) if line]
     for place, (at, line, folded) in enumerate(written):
         ahead = [one for _, _, one in written[place + 1 : place + 7]]
         if (closing := _CLOSING.match(folded)) and _is_name(line[closing.end() :]):

@@ -24,6 +24,14 @@ _SUBJECT = re.compile(
     r"|тема|θέμα|主题|主旨|件名|제목) ?[:：]",  # noqa: RUF001
     re.IGNORECASE,
 )
+_FROM = re.compile(
+    r"\*?(?:from|von|de|da|van|från|fra|lähettäjä|od|feladó|kimden|от(?: кого)?|από"
+    r"|发件人|寄件者|差出人|送信者|보낸 ?사람)"
+    r" ?[:：]",  # noqa: RUF001
+    re.IGNORECASE,
+)
+_SAYS_WHO = re.compile(rf"{_WROTE.pattern}|<\s*\S{{1,64}}@", re.IGNORECASE)
+_CLOCK = re.compile(r"\d[:.h]\d\d\b(?![.\d])")
 _HEADERS_A_BLOCK, _FEWEST_HEADERS, _LONGEST_HEADER = 8, 2, 300
 _RULE_OR_INTRODUCTION = re.compile(
     r"[-_=]{8,}|[^:]{0,20}(?:forward|weitergeleitet|transféré|réexpédi|reenviad)[^:]{0,30}:", re.I
@@ -44,7 +52,7 @@ def own_lines(lines: Sequence[Line]) -> list[int]:
                 end = at
                 break
             left_out.update(one for one, _ in written[place : place + length])
-        elif _starts_headers(ahead) or (_BANNER.fullmatch(line) and ahead[1:] and _HEADER.match(ahead[1])):
+        elif _starts_headers(ahead) or (_BANNER.fullmatch(line) and ahead[1:] and _may_open_headers(ahead[1:])):
             end = at
             break
         elif _RULE_OR_INTRODUCTION.fullmatch(line) and ahead[1:2] == [">"]:
@@ -61,25 +69,27 @@ def quoted_mail(lines: Sequence[Line], own: Sequence[int]) -> list[Line]:
     while texts[place:] and (_BANNER.fullmatch(texts[place]) or _RULE_OR_INTRODUCTION.fullmatch(texts[place])):
         place += 1
     ahead = texts[place : place + _HEADERS_A_BLOCK]
-    if ahead and _starts_headers(ahead):  # they end with the subject, or with a line that has a date or an address
-        headers = enumerate(takewhile(_HEADER.match, ahead), 1)
-        place += max(at for at, one in headers if at == 1 or _SUBJECT.match(one) or _is_of_an_envelope(one))
+    if ahead and _starts_headers(ahead):
+        place += next((at for at, one in enumerate(ahead, 1) if _SUBJECT.match(one)), 1)
+        while texts[place:] and written[place] == written[place - 1] + 1 and _is_of_an_envelope(texts[place]):
+            place += 1
     elif ahead:
         place += _attribution(ahead)
     return rest[written[place - 1] + 1 :] if place else rest
 
 
-def _is_of_an_envelope(header: str) -> bool:
-    return bool(_ADDRESS.search(header) or _YEAR.search(header))
+def _is_of_an_envelope(line: str) -> bool:
+    return bool(_HEADER.match(line) and (_ADDRESS.search(line) or _YEAR.search(line)))
 
 
 def _attribution(ahead: list[str]) -> int:
     """How many lines say who wrote and when, as "On DATE, NAME wrote:" does. Some programs wrap it."""
     for length in 1, 2:
         text, is_before_a_quote = " ".join(ahead[:length]), "".join(ahead[length:]).startswith(">")
-        names_a_writer = is_before_a_quote or _ADDRESS.search(text) or _WROTE.search(text)
+        names_a_writer = _SAYS_WHO.search(text) or (is_before_a_quote and _CLOCK.search(text))
         if _ENDS_IN_COLON.search(text) and _YEAR.search(ahead[0]) and names_a_writer:
-            return 0 if _has_long_number(text) else length
+            is_above_one = length == 2 and _attribution(ahead[1:2] + ahead[2:3] * is_before_a_quote)
+            return 0 if _has_long_number(text) or is_above_one else length
     return 0
 
 
@@ -88,7 +98,7 @@ def _starts_headers(ahead: list[str]) -> bool:
 
     They have a subject, or start with an address and have a date or another address.
     """
-    if not _HEADER.match(ahead[0]):
+    if not _may_open_headers(ahead):
         return False
     every = [line for line in ahead if _HEADER.match(line)]
     headers = list(takewhile(lambda line: _SUBJECT.match(line) or not _has_long_number(line), every))
@@ -98,6 +108,15 @@ def _starts_headers(ahead: list[str]) -> bool:
     if any(map(_SUBJECT.match, headers)):
         return bool(addresses) or is_dated or not _SUBJECT.match(headers[0])
     return len(headers) > _FEWEST_HEADERS and bool(_ADDRESS.search(headers[0])) and (is_dated or addresses > 1)
+
+
+def _may_open_headers(ahead: list[str]) -> bool:
+    """Whether the first line can be their first, and is no line such as "PS: …" that stands just above them."""
+    if _SUBJECT.match(ahead[0]):
+        return True
+    before_subject = takewhile(lambda line: not _SUBJECT.match(line), ahead[1:])
+    names_a_sender = _FROM.match(ahead[0]) or (_HEADER.match(ahead[0]) and _ADDRESS.search(ahead[0]))
+    return bool(names_a_sender) and not any(map(_FROM.match, before_subject))
 
 
 def _has_long_number(line: str) -> bool:
