@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import Connection, delete, select
 
 from awbflow.db import statements
-from awbflow.db.tables import derivatives
+from awbflow.db.tables import derivatives, observation_sets
 from awbflow.domain.errors import Erased
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.reading import Reading
@@ -84,6 +84,13 @@ class Derivatives:
 
 def excerpt_key(site: str, sha256: str, clean: str, pages: Sequence[int]) -> str:
     return keys.derivative(site, sha256, f"excerpt-{derived_id(clean, *pages)}.pdf")
+
+
+def readings_of(db: Connection, submission_id: str) -> list[str]:
+    """The object keys of a submission's latest readings."""
+    latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
+    origin = db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1))
+    return list(origin["readings"]) if origin else []
 
 
 def load_reading(objects: Objects, key: str) -> Reading:

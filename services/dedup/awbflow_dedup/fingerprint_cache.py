@@ -15,8 +15,7 @@ from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.telemetry import metrics
 from awbflow.submissions import clean_copies
-from awbflow.submissions.derivatives import Derivatives, load_reading
-from awbflow_dedup import originals
+from awbflow.submissions.derivatives import Derivatives, load_reading, readings_of
 from awbflow_dedup.compare.comparer import Comparer
 from awbflow_dedup.compare.types import ComparedFile, Fingerprint
 
@@ -50,7 +49,7 @@ class FingerprintCache:
 
     def _texts(self, submission_id: str) -> dict[int, str]:
         with self.ports.database.reading() as db:
-            keys = originals.readings_of(db, submission_id)
+            keys = readings_of(db, submission_id)
         lines: defaultdict[int, list[str]] = defaultdict(list)
         for reading in (load_reading(self.ports.objects, key) for key in keys):
             if reading.depth <= Depth.FAST:  # a deep read says the same again, several times

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, func, or_, select
 
 from awbflow.db import statements
-from awbflow.db.tables import batch_parts, batches, filings, observation_sets, repeats, screenings, submissions
+from awbflow.db.tables import batch_parts, batches, filings, repeats, screenings, submissions
 from awbflow.decisions import moved_originals, store as decisions
 from awbflow.domain.decisions import Disposition, PageKind
 from awbflow.domain.ids import now
@@ -143,10 +143,3 @@ def in_archive(
         return batched_at is None or (document.archived_at is not None and document.archived_at < batched_at)
 
     return list(filter(is_original, documents))
-
-
-def readings_of(db: Connection, submission_id: str) -> list[str]:
-    """The object keys of a submission's latest readings."""
-    latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
-    origin = db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1))
-    return list(origin["readings"]) if origin else []

@@ -7,8 +7,8 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from awbflow.infra.objects.port import MissingObject, Objects
-from awbflow.submissions.derivatives import load_reading
-from awbflow_dedup.originals import Filed, readings_of
+from awbflow.submissions.derivatives import load_reading, readings_of
+from awbflow_dedup.originals import Filed
 
 
 def left_out_of(db: Connection, objects: Objects, filed: Filed, earlier: Sequence[Filed]) -> list[Filed]:

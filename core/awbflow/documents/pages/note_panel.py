@@ -159,7 +159,8 @@ def _draw_sheet(writer: pymupdf.DocumentWriter, page: pymupdf.Rect, notes: Seque
     panel = pymupdf.Story(body, _STYLE)
     _, filled = panel.place((_MARGIN, height + 2, max(width, _WIDTH) - _MARGIN, math.inf))
     marks = list(_marks(notes, page, scale))
-    size = max(width + _GUTTER * bool(marks), _WIDTH), filled[3] + _MARGIN
+    # A small page gets a whole upright sheet, which the batch would otherwise turn.
+    size = max(width + _GUTTER * bool(marks), _WIDTH), max(filled[3] + _MARGIN, _HEIGHT * (width <= _WIDTH))
     device, enlarged = writer.begin_page(pymupdf.Rect(0, 0, *size) * scale), pymupdf.Matrix(scale, scale)
     panel.draw(device, enlarged)
     for top, number in marks:

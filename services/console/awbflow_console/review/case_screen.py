@@ -26,7 +26,7 @@ from awbflow_console import paths, pictures
 from awbflow_console.auth import SiteRequest, Viewer
 from awbflow_console.pictures import Picture
 from awbflow_console.retention import hold_lookup, lineage_summary
-from awbflow_console.review import case_actions, numbers, split_plan, wording
+from awbflow_console.review import case_actions, numbers, senders_notes, split_plan, wording
 from awbflow_console.review.case_lookup import CASE, get_submission
 from awbflow_console.review.filters import Filtered
 from awbflow_console.review.queue_page import Tab
@@ -98,6 +98,7 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str], page
         assignable = case_actions.assignable(db, req) if case else []
         holds = hold_lookup.on_submission(db, req.site.name, submission.id)
     waiting = open_pages(documents)
+    unerased = set(range(1, (submission.pages or 0) + 1)).difference(pages_of(documents, Disposition.ERASED))
     waits_for_list = any(one.reason is Reason.NOT_LISTED for one in documents)
     answers = each_of(decision.pins.archive) if decision and waits_for_list else ()
     is_all_open = on_offer.pages == waiting
@@ -125,6 +126,7 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str], page
         may_retry=case is not None and case.reason in wording.RETRYABLE and submission.original is not None,
         lengths=lengths(req.site.formats),
         notes=notes,
+        senders_notes=senders_notes.of(req.ports, submission.id, unerased) if clean and not is_unaided else [],
         assignable=assignable,
     )
 

@@ -53,6 +53,15 @@ def test_a_case_to_be_decided_unaided_gives_nothing_away(small_app, small_statio
     assert post(ana, case, "file", version=1, filings=OTHER).json()["said"] == f"Filed under {grouped(OTHER)}."
 
 
+def test_a_files_notes_stand_beside_its_pages_as_text(small_app, small_station):
+    with pymupdf.open(stream=invoice(AWB, pages=2)) as pdf:
+        pdf[1].add_text_annot((400, 400), "<b>Wrong AWB</b>")
+        case = small_station.take(pdf.tobytes())
+    screen = visitor(small_app, "reviewer").get(at(case))
+    assert "&lt;b&gt;Wrong AWB&lt;/b&gt;" in screen.text
+    assert "A note in the file, on page 2" in words(screen)
+
+
 def test_a_number_is_checked_as_people_type_it(small_app, embedded):
     set_list(embedded, AWB)
     case, ana = receive(embedded), visitor(small_app, "viewer")
