@@ -175,7 +175,9 @@ def _candidate(one: Explained) -> Iterator[str]:
         )
         if one.is_in_grace:
             listed = "removed from the list, and in its grace period"
-        yield f"  {one.tier.capitalize()} tier; {'passes' if one.passes_check else 'fails'} its check digit; {listed}."
+        check = f"{'passes' if one.passes_check else 'fails'} its check digit"
+        check = check if one.has_check_digit else "fits a house pattern, which has no check digit"
+        yield f"  {one.tier.capitalize()} tier; {check}; {listed}."
     yield from (f"  {_sighting(seen)}" for seen in one.seen[:_MOST_SIGHTINGS])
     if len(one.seen) > _MOST_SIGHTINGS:
         yield f"  and {len(one.seen) - _MOST_SIGHTINGS} more sightings, which --json lists"

@@ -12,6 +12,7 @@ _AS_LETTER = dict(zip("015826", "OISBZG", strict=True))
 _MOST_SLIPS = 2
 """Among a number's digits, and again among its letters."""
 _SEPARATOR = "(?: ?[-/._] ?| {1,2})?"
+_SPECKLED_SEPARATOR = "[-/._:, ]{0,3}"
 _CAPTION_BEFORE = re.compile(r"(?:AWB|HWB|HBL|HB/L|NO|NR)[-./ ]?$")
 _STUCK_BEFORE = re.compile(r"[0-9A-Z]$")
 _CODE_BEFORE = re.compile(r"(?:\+|[A-Z][-/_]|(?<![0-9]{4})[0-9][-/.,_]|[0-9][-.,_]|[:#] ?[A-Z]{2,4} )$")
@@ -19,7 +20,7 @@ _CODE_BEFORE = re.compile(r"(?:\+|[A-Z][-/_]|(?<![0-9]{4})[0-9][-/.,_]|[0-9][-.,
 _STUCK_AFTER = re.compile(r"[0-9A-Z]|(?:[-/._,]| / )[0-9]{1,4}(?![-0-9])|[-/][A-Z](?![0-9A-Z])")
 """A suffix makes another house of it, or abbreviates a second one."""
 _CODE_AFTER, _GROUP_AFTER = re.compile(r"[-._][0-9]"), re.compile(" [0-9]{3}")
-_SPACED_DIGITS, _STRAY_DIGITS = re.compile("[0-9] +[0-9]"), re.compile(r"^[0-9] |[0-9] +[0-9]{1,2}$")
+_SPACED_DIGITS, _STRAY_DIGITS = re.compile("[0-9] +[0-9]"), re.compile(r"^[0-9] |[0-9][ ,]+[0-9]{1,2}$")
 _DATE = re.compile(r"(?:[0-9]{4}|[0-9]{2})([-./])[0-9]{1,2}\1(?:[0-9]{4}|[0-9]{2})")
 _CONTEXT = 8
 
@@ -119,5 +120,6 @@ def _regex(pattern: str, is_optical: bool) -> re.Pattern[str]:
         return f"([{plain}{''.join(alike) if is_optical else ''}])"
 
     # Where any character will do, spaces would join the words of a line.
-    gaps = ("", *("[-/]?" if wanted == EITHER else _SEPARATOR for wanted in pattern[1:]))
+    separator = _SPECKLED_SEPARATOR if is_optical else _SEPARATOR
+    gaps = ("", *("[-/]?" if wanted == EITHER else separator for wanted in pattern[1:]))
     return re.compile("".join(gap + allowed(wanted) for gap, wanted in zip(gaps, pattern, strict=True)))

@@ -69,8 +69,8 @@ class Level(StrEnum):
     """It is titled as a house's, or gives a house number, whether or not that can be read."""
     MASTER = "master"
     """It is a manifest, or speaks of a consolidation as a whole."""
-    TABLE = "table"
-    """It has no title that we know, and a house in a row of figures, so it may be a page of a manifest."""
+    EITHER = "either"
+    """It shows a house, but may be an untitled page of a manifest, or the master's waybill."""
 
 
 @dataclass(frozen=True, slots=True)

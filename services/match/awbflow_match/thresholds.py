@@ -7,6 +7,8 @@ LOGIC = "7"
 
 CLEAR_CONFIDENCE = 0.9
 """A strong reader has read a number clearly when it is this sure of every character."""
+CERTAIN_CONFIDENCE = 0.98
+"""Two readers that are less sure of a number with no check digit need the deep read to bear them out."""
 SLIP_CONFIDENCE = 0.5
 """Given to a digit that was read as a letter like it."""
 MOST_REPAIRED = 2

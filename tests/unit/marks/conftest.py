@@ -14,12 +14,12 @@ from awbflow_render.renderer import Renderer
 def look():
     """Gives a PDF's evidence, by the real readers in their sandboxes."""
 
-    def evidence(pdf, name="a.pdf"):
+    def evidence(pdf, name="a.pdf", formats=()):
         clean = io.BytesIO()
         readings = [text := renderer.render(io.BytesIO(pdf.tobytes()), clean)]
         if scanned := [page.page for page in text.pages if page.needs_ocr]:
-            readings.append(reader.read(clean, scanned, text=text))
-        return observe(name, readings, Rules())
+            readings.append(reader.read(clean, scanned, formats, text))
+        return observe(name, readings, Rules(formats))
 
     with closing(Renderer(Limits())) as renderer, closing(FastReader(Limits())) as reader:
         yield evidence

@@ -4,7 +4,7 @@ from hypothesis import given, strategies as st
 
 from awbflow.documents.readers.recognition import Recognition, decode
 from awbflow.documents.readers.regions import Region
-from awbflow.domain.formats import FEDEX, FORMATS
+from awbflow.domain.formats import FEDEX, FORMATS, named
 from awbflow.domain.reading import Doubt
 from awbflow_ocr.digit_runs import promising_runs
 from devstack.samples import awb
@@ -63,3 +63,18 @@ def test_doubt_is_about_what_a_digit_is_and_not_about_where():
     chances = np.array([[step.get(character, 0) for character in "_1238"] for step in steps], np.float32)
     seen = decode(Region(0, 0, 70, 10, 0), chances, "_1238", 10)
     assert (seen.text, seen.doubts) == ("1123", (Doubt(3, 0.6, "8"),))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("HAWB: SZX-2701001 2 PCS", ["SZX-2701001"]),
+        ("52X 27O1001", ["52X 27O1001"]),
+        ("MAWB 176-48219371", ["176-48219371"]),
+        ("HAWB 40117302", ["40117302"]),
+        ("DATE 2027-01-02 ORDER SZX-27010", []),
+    ],
+)
+def test_a_site_with_patterns_has_houses_and_masters_confirmed(text, expected):
+    assert runs(text, formats=named(["SZX#######", "########"])) == expected
+    assert runs(text) == []

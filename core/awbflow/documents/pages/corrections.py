@@ -17,7 +17,7 @@ from awbflow.documents.marks.surroundings import HEIGHT, runs_of
 from awbflow.documents.pages import boxes
 from awbflow.documents.pages.display_list import Kind, Mark
 from awbflow.documents.pages.drawing import Drawing
-from awbflow.documents.pages.rows import NUMBER, Row
+from awbflow.documents.pages.rows import CODE, NUMBER, Row
 from awbflow.documents.pages.words import on_page
 from awbflow.documents.readers.regions import PageImage, Region
 from awbflow.domain.reading import Box, Hidden
@@ -27,7 +27,7 @@ _COMBINING_STROKE = re.compile("[\u0335-\u0338]")
 _MAY_SHOW = None, Hidden.OBSCURED, Hidden.NO_CONTRAST  # a scribble is clutter enough to mark a number so
 _DIGIT_HEIGHT = 0.72  # ems
 _LONGEST = 100  # ems
-_MOST_NUMBERS = 400
+_MOST_NUMBERS, _MOST_CODES = 400, 40
 _WIDEST = 4000  # pixels
 _GRID_POINTS = 24
 
@@ -76,7 +76,11 @@ class _Number:
 def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
     found = Corrections()
     shown = [row for row in rows if row.words[0].hidden in _MAY_SHOW]
-    numbers = list(islice((number for row in shown if row.has_number for number in _numbers(row)), _MOST_NUMBERS))
+    numbers = list(
+        islice((number for row in shown if row.has_number for number in _numbers(row, NUMBER)), _MOST_NUMBERS)
+    )
+    codes = (code for row in shown if row.has_code and not row.has_number for code in _numbers(row, CODE))
+    numbers += islice(codes, _MOST_CODES)
     zones = [boxes.grown(number.box, _ABOVE * number.height) for number in numbers]
     marks_near = boxes.overlaps(zones, [mark.box for mark in drawing.marks])
     rows_near = boxes.overlaps(zones, [row.box for row in rows])
@@ -87,7 +91,7 @@ def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
             continue
         marks = [mark for mark in marks if _may_be_by_hand(number, mark)]
         is_crossed = any(boxes.area(boxes.intersection(number.core, mark.box)) for mark in marks)
-        has_curves = any(min(boxes.sides(mark.box)) > number.height / 3 for mark in marks)
+        has_curves = number.row.has_number and any(min(boxes.sides(mark.box)) > number.height / 3 for mark in marks)
         if is_crossed or has_curves:
             sheet, region, line = _painted(drawing, number, text)
             if is_crossed and (is_struck(sheet, region, line) or _is_scribbled(number, marks, sheet, region)):
@@ -97,9 +101,9 @@ def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
     return found
 
 
-def _numbers(row: Row) -> Iterator[_Number]:
+def _numbers(row: Row, shape: re.Pattern[str]) -> Iterator[_Number]:
     letters = [letter for word in row.words for letter in word.letters]
-    for found in NUMBER.finditer("".join(letter[0][0] for letter in letters)):
+    for found in shape.finditer("".join(letter[0][0] for letter in letters)):
         start, end = letters[found.start()][2], letters[found.end() - 1][3]
         if row.size < end - start < _LONGEST * row.size:
             yield _Number(row, start, end)

@@ -19,6 +19,8 @@ _SPACE, _BETWEEN_BOXES = 1.0, 2.6
 SHORTEST_NUMBER = 10
 _GROUP = re.compile(r"\d{1,4}|-")
 NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
+CODE = re.compile(r"(?<!\d)(?<!\d[.,])\d{5,9}(?![.,]?\d)")
+"""Too short for a carrier's number, but it may be a house's serial."""
 _COMB = re.compile(rb"\x01{4,}")  # among flags for the words that are single characters
 _SEPARATOR = re.compile(r"\W")
 
@@ -34,6 +36,7 @@ class Row:
         self.text = _spelt(words)
         self.has_number = NUMBER.search(self.text) is not None
         """Whether it has digits enough for a shipment's number."""
+        self.has_code = CODE.search(self.text) is not None
 
     def longest_valid(self) -> int:
         """The length of its longest number that passes a check digit, perhaps after a carrier's prefix, or 0."""

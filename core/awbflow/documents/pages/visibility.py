@@ -190,18 +190,26 @@ def _worth_pixels(settings: list[_RowContext], doubtful: list[_RowContext]) -> l
     numbers += [setting for setting in doubtful if setting.row.has_number][:_DOUBTFUL_NUMBERS]
     others = [setting for setting in doubtful if not setting.row.has_number]
     overprints = [setting for setting in others if setting.among_text and _DIGIT.search(setting.row.text)]
+    codes = [setting for setting in others if setting.row.has_code and _may_be_covered(setting)]
 
     places = [setting.row.box for setting in numbers[:_NEIGHBOURS]]
     away = {setting: min((boxes.distance(setting.row.box, box) for box in places), default=_NEAR) for setting in others}
     captions = sorted((setting for setting in others if away[setting] < _NEAR), key=away.__getitem__)
-    return list(dict.fromkeys([*numbers, *overprints[:_DOUBTFUL_NUMBERS], *captions[:_NEIGHBOURS]]))
+    return list(
+        dict.fromkeys([*numbers, *overprints[:_DOUBTFUL_NUMBERS], *codes[:_DOUBTFUL_NUMBERS], *captions[:_NEIGHBOURS]])
+    )
+
+
+def _may_be_covered(setting: _RowContext) -> bool:
+    first = min(word.span.order for word in setting.row.words)
+    return any(mark.order > first and not _is_frame(mark, setting.row) for mark in setting.marks)
 
 
 def _by_pixels(row: Row, found: list[Visibility]) -> tuple[list[Word], bool]:
     """The row's words, cut where they pass out of sight, and whether a number among them was left unsettled."""
     letters = [letter for word in row.words for letter in word.letters]
     digits = [verdict for letter, verdict in zip(letters, found, strict=True) if letter[0].isdigit()]
-    unsettled = row.has_number and Visibility.UNCLEAR in digits
+    unsettled = (row.has_number or row.has_code) and Visibility.UNCLEAR in digits
     # A letter that is crossed by a rule goes with its neighbours.
     mostly_shown = found.count(Visibility.SHOWN) > max(found.count(Visibility.HIDDEN), len(found) / 3)
     showing = {

@@ -1,7 +1,7 @@
 """What a forwarder's page says beyond its captions: its house number in the corner, and whose paper it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,14 +17,23 @@ from awbflow_match.extract.merge_readings import Place
 from awbflow_match.extract.phrases import PageText, Phrases
 from awbflow_match.extract.vocabulary import CONSOLIDATION_WORDS, HOUSE_TERMS, Term, Wording
 from awbflow_match.page_facts import Level, PageFacts, ReferenceKind
-from awbflow_match.thresholds import CLEAR_CONFIDENCE, CORNER_DEPTH, MOST_FILLER, STANDS_OUT
+from awbflow_match.thresholds import (
+    CLEAR_CONFIDENCE,
+    CORNER_DEPTH,
+    MOST_FILLER,
+    REACH_BESIDE,
+    STANDS_OUT,
+    TITLE_REACH_BESIDE,
+)
 
 _WORDING = Phrases(CONSOLIDATION_WORDS)
 _GIVEN = (Caption.NUMBER, Caption.MASTER, Caption.MENTION)
+_MAY_BE_WAYBILLS = (PageKind.WAYBILL, PageKind.LABEL, PageKind.OTHER)
 _TOO_VAGUE = (Term.SHIPMENT, Term.CARRIER)
 _GLUED_CAPTION = re.compile(r"H/?(?:AWB|BL)(?:NO|NR)?$")
 _LISTED_ON = re.compile(r"[ ,;/&+]*(?:AND |UND |ET |Y )?", re.IGNORECASE)
 _COUNT_AFTER = re.compile(r" +\d")
+_NO_HOUSE = re.compile(r"N/?A\b|NIL|NONE|DIRE[CK]T|-+$", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d]{2,}")
 _FEWEST_OTHER_CELLS, _MOST_IN_TITLE = 3, 2
 
@@ -61,40 +70,45 @@ class HousePages:
         """The page's facts with its level. It captions a waybill's corner, and may add that to `places`."""
         if not (sheets and sheets[0].usual_size):
             return facts
+        self._last = self._with_level(facts, places, labels, text, sheets)
+        return self._last
+
+    def _with_level(
+        self, facts: PageFacts, places: list[Place], labels: Sequence[Label], text: PageText, sheets: Sequence[Sheet]
+    ) -> PageFacts:
         page = _Page(sheets)
+        for sheet in sheets:
+            _caption_across_skew(filter(self._is_house, places), labels, sheet)
         titles = (one for one in labels if one.term in HOUSE_TERMS and one.style is LabelStyle.BARE)
         is_titled_house = facts.kind in _MAY_BE_WAYBILLS and any(map(page.is_title, titles))
         if is_titled_house and facts.kind is not PageKind.WAYBILL and not _has_invoice(facts):
             facts = replace(facts, kind=PageKind.WAYBILL, has_heading=True)
         houses = [one for one in places if self._is_house(one) and one.caption is not Caption.CONTRARY]
         is_table = any(map(page.is_in_table, houses))
-        if not is_titled_house and self._continues_manifest(facts, houses, is_table=is_table):
+        has_master = any(is_valid(run.value, self._carriers) for one in places for run in one.runs)
+        if not is_titled_house and self._continues_manifest(facts, houses, is_table=is_table, has_master=has_master):
             facts = replace(facts, kind=PageKind.MANIFEST, has_heading=False, other_numbers=())
         if facts.kind is PageKind.MANIFEST:  # its many parties and references are its houses'
-            self._last = replace(facts, parties=(), references=(), is_legible=True, level=Level.MASTER)
-            return self._last
+            return replace(facts, parties=(), references=(), is_legible=True, level=Level.MASTER)
 
         is_cornered = facts.kind is PageKind.WAYBILL and _caption_corner(houses, page, is_titled_house=is_titled_house)
-        wording = {found.meaning for found in _WORDING.find(text)}
-        wording.discard(None if page.has_title(text, Wording.MASTER_TITLE) else Wording.MASTER_TITLE)
-        is_masters = facts.kind in _MAY_BE_MASTERS and not (is_titled_house or is_cornered)
-        if is_masters and wording - {Wording.CONSOLIDATED}:
-            self._last = replace(facts, level=Level.MASTER)
-            return self._last
+        is_headed_house = is_titled_house or is_cornered
+        wording = set() if is_headed_house else page.wording(text)
+        given = {one.runs[0].value for one in houses if one.caption in _GIVEN}
+        if _is_plainly_masters(facts, wording, len(given)):
+            return replace(facts, level=Level.MASTER)
 
-        unknown = [one for one in places if self._is_unknown_house(one)]
-        if facts.kind is PageKind.WAYBILL and not any(one.caption in _GIVEN for one in houses):
+        unknown = list(filter(self._is_unknown_house, places))
+        if facts.kind is PageKind.WAYBILL and not given:
             unknown += self._unknown_in_corner(page, places)
-        level = None
-        if is_table and facts.kind is PageKind.OTHER:
-            level = Level.TABLE
-        elif is_titled_house or unknown or any(one.caption in _GIVEN for one in houses):
-            level = Level.HOUSE
-        elif is_masters and wording and not houses:
+        has_house = is_headed_house or given or unknown or page.has_unread_house(labels, places)
+        level = Level.HOUSE if has_house else None
+        if (is_table and facts.kind is PageKind.OTHER) or (has_house and _is_per_manifest(facts, wording)):
+            level = Level.EITHER
+        elif wording and not (has_house or houses) and facts.kind in (PageKind.WAYBILL, PageKind.LETTER):
             level = Level.MASTER
         read = (run.value for one in unknown for run in one.runs if is_read_clearly(run))
-        self._last = replace(facts, level=level, other_numbers=tuple(dict.fromkeys((*facts.other_numbers, *read))))
-        return self._last
+        return replace(facts, level=level, other_numbers=tuple(dict.fromkeys((*facts.other_numbers, *read))))
 
     def _is_house(self, place: Place) -> bool:
         """Whether it fits a pattern, and is no carrier's number nor a part of one."""
@@ -120,20 +134,20 @@ class HousePages:
                     place.caption = Caption.NUMBER
                     yield place
 
-    def _continues_manifest(self, facts: PageFacts, houses: Sequence[Place], *, is_table: bool) -> bool:
+    def _continues_manifest(
+        self, facts: PageFacts, houses: Sequence[Place], *, is_table: bool, has_master: bool
+    ) -> bool:
         last = self._last
-        if not (last and last.kind is PageKind.MANIFEST) or facts.kind not in _MAY_BE_WAYBILLS:
+        is_titled_again = facts.kind is PageKind.MANIFEST and not has_master
+        if not (last and last.kind is PageKind.MANIFEST and (is_titled_again or facts.kind in _MAY_BE_WAYBILLS)):
             return False
         if facts.paging and last.paging:
             is_next = facts.paging.number == last.paging.number + 1 and facts.paging.total == last.paging.total
             return is_next and (is_table or not (houses or facts.has_heading or _has_invoice(facts)))
         is_complete = last.paging is not None and last.paging.number == last.paging.total
         is_first = facts.paging is not None and facts.paging.number == 1
-        return is_table and not (is_complete or is_first or facts.has_heading or _has_invoice(facts))
-
-
-_MAY_BE_WAYBILLS = (PageKind.WAYBILL, PageKind.LABEL, PageKind.OTHER)
-_MAY_BE_MASTERS = (*_MAY_BE_WAYBILLS, PageKind.LETTER)
+        is_another_paper = not is_titled_again and (facts.has_heading or _has_invoice(facts))
+        return is_table and not (is_complete or is_first or is_another_paper)
 
 
 class _Page:
@@ -148,6 +162,23 @@ class _Page:
         run = place.runs[0]
         return sheet.row_at(run.frame) if (sheet := self._sheets.get(run.line.turn)) else None
 
+    def _row_of_label(self, label: Label) -> Row | None:
+        return sheet.row_at(label.frame) if (sheet := self._sheets.get(label.line.turn)) else None
+
+    def has_unread_house(self, labels: Sequence[Label], places: Sequence[Place]) -> bool:
+        answered = {self._row_of_label(one.label) for one in places if one.label}
+        asking = (one for one in labels if one.term in HOUSE_TERMS and one.style is LabelStyle.CAPTION)
+        return any(self._may_be_filled_in(one) for one in asking if self._row_of_label(one) not in answered)
+
+    def _may_be_filled_in(self, label: Label) -> bool:
+        """Whether a caption could have a house that we have not made out. A direct shipment's is empty, or says so."""
+        row = self._row_of_label(label)
+        beside = self._sheets[label.line.turn].after(row, TITLE_REACH_BESIDE) if row else None
+        value = label.line.text[label.end :].strip() or (beside.text if beside else "")
+        if label.line.reader == TEXT:
+            return any(map(str.isdigit, value.partition(" ")[0]))
+        return not _NO_HOUSE.match(value)
+
     def corner_rows(self) -> list[Row]:
         return self._main.between(0, self._top + CORNER_DEPTH * self._main.height)
 
@@ -157,16 +188,18 @@ class _Page:
     def is_title(self, label: Label) -> bool:
         """Whether it heads the page. A column's header, or a word in a box of goods, does not."""
         row = self._main.row_at(label.frame) if label.line.turn == self._main.turn else None
-        if row is None or len(_WORD.findall(label.line.text[: label.start] + " " + label.line.text[label.end :])) > (
-            _MOST_IN_TITLE
-        ):
+        other_words = _WORD.findall(f"{label.line.text[: label.start]} {label.line.text[label.end :]}")
+        if row is None or len(other_words) > _MOST_IN_TITLE:
             return False
         is_first = row in self._main.rows[:2] and len(self._main.level_with(row)) < _FEWEST_OTHER_CELLS
         return label.term is Term.HOUSE_NAME and (self.stands_out(row) or is_first)
 
-    def has_title(self, text: PageText, meaning: Wording) -> bool:
-        lines = [text.lines[found.line] for found in _WORDING.find(text) if found.meaning is meaning]
-        return any(row.line in lines and self.stands_out(row) for row in self.corner_rows())
+    def wording(self, text: PageText) -> set[Wording]:
+        titles = [row.line for row in self.corner_rows() if self.stands_out(row)]
+        found = _WORDING.find(text)
+        return {
+            one.meaning for one in found if one.meaning is not Wording.MASTER_TITLE or text.lines[one.line] in titles
+        }
 
     def is_in_table(self, place: Place) -> bool:
         """Whether it starts or stands in a row of figures, as a manifest's houses do."""
@@ -179,6 +212,37 @@ class _Page:
         return has_figures or sheet.is_in_table(row) or bool(_COUNT_AFTER.match(run.line.text, run.end))
 
 
+def _is_plainly_masters(facts: PageFacts, wording: Set[Wording], houses: int) -> bool:
+    """Whether it is the master's though it may name houses: its waybill, or a pre-alert's letter about several."""
+    if facts.kind is PageKind.WAYBILL:
+        is_said = Wording.CONSOLIDATED in wording and Wording.AS_PER_MANIFEST in wording
+        return is_said or Wording.CONSOLIDATION_AS_PER in wording or Wording.MASTER_TITLE in wording
+    is_letter = facts.kind in (PageKind.LETTER, PageKind.OTHER) and not _has_invoice(facts)
+    return is_letter and houses > 1 and bool(wording)
+
+
+def _is_per_manifest(facts: PageFacts, wording: Set[Wording]) -> bool:
+    return facts.kind in _MAY_BE_WAYBILLS and not wording.isdisjoint(
+        (Wording.AS_PER_MANIFEST, Wording.CONSOLIDATION_AS_PER)
+    )
+
+
+def _caption_across_skew(houses: Iterable[Place], labels: Sequence[Label], sheet: Sheet) -> None:
+    """Gives each number the caption that is level with it once a scan is straightened, however far to its left."""
+    firm = (one for one in labels if one.line.turn == sheet.turn and one.has_mark and one.is_alone)
+    by_row = {sheet.row_at(one.frame): one for one in firm}
+    for place in houses:
+        run = place.runs[0]
+        is_scanned = run.line.turn == sheet.turn and run.line.reader != TEXT
+        row = sheet.row_at(run.frame) if is_scanned and _is_alone(run) else None
+        before = sheet.before(row, REACH_BESIDE) if row else None
+        if before and (label := by_row.get(before)):
+            if label.is_contrary:
+                place.caption = Caption.CONTRARY
+            elif label.term in HOUSE_TERMS and not place.caption:
+                place.caption, place.label = Caption.NUMBER, label
+
+
 def _caption_corner(houses: Sequence[Place], page: _Page, *, is_titled_house: bool) -> bool:
     """Captions the house numbers that stand alone at a waybill's top, and says whether there are any."""
     rows, found = page.corner_rows(), False
@@ -189,8 +253,6 @@ def _caption_corner(houses: Sequence[Place], page: _Page, *, is_titled_house: bo
         # Digits alone could be the shipper's account, which a waybill also has at its top, but in small print.
         if not run.value.isdigit() or page.stands_out(row) or (place.caption and is_titled_house):
             place.caption, found = Caption.NUMBER, True
-            for one in place.runs:
-                one.is_lookalike = False
     return found
 
 

@@ -1,5 +1,6 @@
 """Finds known phrases on a page, whatever a reader did to their spaces and to a letter or two."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ Meaning = TypeVar("Meaning")
 
 _LOOKALIKES = {"0": "O", "1": "I", "5": "S", "8": "B", "Ł": "L", "Đ": "D", "Ø": "O"}
 _EAST_ASIAN = "\u2e80"
+_STRAY_LAST_LETTER = re.compile(r"\w\w[ :#.]+\w$")
 _GLUED_NUMBER_WORDS = ("NO", "NR", "NUM", "ID")
 
 
@@ -174,6 +176,8 @@ def _stands_as_words(phrase: str, text: str, start: int, end: int, *, is_misspel
         return True
     if len(phrase) > SHORT_CAPTION:  # it may end a compound, but "export packing" holds no "tracking"
         return not before.isalpha() or (written.isalnum() and not is_misspelt)
+    if _STRAY_LAST_LETTER.search(written):
+        return False  # or "AWB: S2701001" would be "AWBs" and a shorter number
     return not before.isalnum() and (not after[:1].isalpha() or fold(after).startswith(_GLUED_NUMBER_WORDS))
 
 

@@ -33,7 +33,9 @@ HOUSE_TERMS = (Term.HOUSE, Term.HOUSE_NAME, Term.HOUSE_WORD)
 class Wording(Enum):
     """What makes a forwarder's waybill or letter the master's."""
 
+    CONSOLIDATION_AS_PER = auto()
     AS_PER_MANIFEST = auto()
+    """Without a word for a consolidation, it may mean a shipper's own list of goods."""
     MASTER_TITLE = auto()
     """Only as a title: a house waybill has the same words for a caption."""
     CONSOLIDATED = auto()
@@ -101,9 +103,10 @@ FORWARDERS_TERMS = {
 """Known only where a site has house patterns."""
 
 CONSOLIDATION_WORDS = {
+    Wording.CONSOLIDATION_AS_PER: each("consolidation as per, consol as per, consolidated cargo as per"),
     Wording.AS_PER_MANIFEST: each(
-        "attached manifest, attached cargo manifest, manifest attached, as per manifest, consolidation as per",
-        "consol as per, pre-alert, laut Manifest, gemäß Manifest, beiliegendem Manifest, selon manifeste",
+        "attached manifest, attached cargo manifest, manifest attached, as per manifest",
+        "laut Manifest, gemäß Manifest, beiliegendem Manifest, selon manifeste",
         "manifeste joint, manifeste ci-joint, según manifiesto, manifiesto adjunto, conforme manifesto",
         "manifesto anexo, manifesto allegato, volgens manifest, 详见舱单, 詳見艙單, 见附件舱单",
     ),
@@ -113,7 +116,7 @@ CONSOLIDATION_WORDS = {
     ),
     Wording.CONSOLIDATED: each(
         "consol, consolidation, consolidated cargo, consolidated shipment, Sammelladung, Sammelsendung, groupage",
-        "consolidado, carga consolidada, consolidato, 集运货物, 混載貨物",
+        "consolidado, carga consolidada, consolidato, 集运货物, 混載貨物, pre-alert, prealerta",
     ),
 }
 

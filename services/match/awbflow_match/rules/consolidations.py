@@ -53,13 +53,13 @@ class Consolidations:
         given = _given(shown.candidates)
         masters = {one.value for one in given if self._may_be_master(one.value)}
         houses = {one.value for one in given if self.is_house(one.value)}
-        if not (masters or houses):
+        is_uncut = _has_level(paper.facts, Level.MASTER) and _has_level(paper.facts, Level.HOUSE)
+        if is_uncut or not (masters or houses):
             return shown
         if self._is_masters(shown, paper):
             roles = dict.fromkeys(houses, CandidateRole.HOUSE) | dict.fromkeys(masters, CandidateRole.SHIPMENT)
             return replace(_with_roles(shown, roles), is_masters=True)
-        if paper.facts[0].level is Level.TABLE and (masters or not paper.facts[0].has_heading):
-            # It may be a page of a manifest, so neither number is known to be its own.
+        if paper.facts[0].level is Level.EITHER and (masters or not paper.facts[0].has_heading):
             return _with_roles(shown, dict.fromkeys(masters | houses, CandidateRole.UNCAPTIONED))
         if houses or _is_houses(shown, paper) or any(map(self.has_houses, masters)):
             linked = {master for house in houses for master in self.masters_of(house)}
@@ -97,16 +97,15 @@ class Consolidations:
 
     def _is_masters(self, shown: ShownNumbers, paper: Paper) -> bool:
         """Whether it is the master's own paper. On a scan a house may be unread, so there the page must say so."""
-        houses = {one.value for one in shown.candidates if one.standing in (*_GIVEN, CandidateRole.HOUSE)}
-        houses = set(filter(self.is_house, houses))
-        if paper.kind is PageKind.MANIFEST:
+        if _has_level(paper.facts, Level.HOUSE):
+            return False
+        if paper.kind is PageKind.MANIFEST or paper.facts[0].level is Level.MASTER:
             return True
-        if paper.facts[0].level is Level.MASTER:
-            return not (paper.kind is PageKind.LETTER and len(houses) == 1)
-        if houses or _is_houses(shown, paper):
+        has_house = any(self.is_house(one.value) for one in _given(shown.candidates))
+        if has_house or _is_houses(shown, paper) or _has_level(paper.facts, Level.EITHER):
             return False
         is_carriers = paper.kind in CARRIERS_PAPERS and not (paper.kind is PageKind.LABEL and paper.invoices)
-        return paper.is_exact and (is_carriers or paper.kind in (PageKind.LETTER, PageKind.CONDITIONS))
+        return paper.is_exact and (is_carriers or paper.kind is PageKind.CONDITIONS)
 
 
 def _given(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -90,6 +90,8 @@ class Explained:
     passes_check: bool
     is_among_listed_serials: bool
     seen: tuple[Observation, ...]
+    has_check_digit: bool = True
+    """A house pattern has none, and `passes_check` then says only that it fits."""
 
 
 def explain(evidence: Evidence, listing: ListSnapshot) -> list[Explained]:
@@ -136,7 +138,11 @@ def explain(evidence: Evidence, listing: ListSnapshot) -> list[Explained]:
         why = _WON_BY_GRACE if in_grace and verdict is Verdict.WON else _WHY[verdict]
         on_list = value in listing and not in_grace, in_grace
         standing = judge.is_valid(value), is_candidate and judge.is_near_listed(value)
-        explained.append(Explained(value, verdict, why, tier_name, *on_list, *standing, tuple(seen_at)))
+        explained.append(
+            Explained(
+                value, verdict, why, tier_name, *on_list, *standing, tuple(seen_at), not judge.is_unchecked(value)
+            )
+        )
     order = list(Verdict)
     return sorted(explained, key=lambda one: order.index(one.verdict))
 

@@ -1,33 +1,31 @@
 """When a number that has no check digit counts as read. Its neighbours are listed too, so the list has no say."""
 
-from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from awbflow.domain.decisions import Observation, Source
-from awbflow.domain.reading import PPOCR, SPOTTER
-from awbflow_match.evidence import is_clear
+from awbflow.domain.reading import PPOCR
+from awbflow_match.thresholds import CERTAIN_CONFIDENCE, CLEAR_CONFIDENCE
 
 
 def agreed_value(place: Sequence[Observation], on_page: Set[str] = frozenset()) -> str | None:
-    """The value that is exact, or that two readers give, one of them clearly, with no serious reading against it.
+    """The value of one place's whole readings, if it is beyond doubt.
 
-    `place` has one place's whole readings. A barcode or another printing `on_page` counts as a clear reader.
+    `on_page` has the values that a barcode or another printing on the same page gives beyond doubt.
     """
+    sure = {seen.value for seen in place if _is_sure(seen)}
+    strong = [seen for seen in place if seen.reader == PPOCR]
     if exact := {seen.value for seen in place if seen.source is not Source.OCR}:
-        rivals = {seen.value for seen in place if _is_clear(seen)} - exact
+        rivals = {seen.value for seen in strong if _is_sure(seen)} - exact
         return exact.pop() if len(exact) == 1 and not rivals else None
-    readers = defaultdict(set)
-    for seen in place:
-        readers[seen.value].add(seen.reader)
-    clear = {seen.value for seen in place if _is_clear(seen)}
-    serious = clear | {value for value, by in readers.items() if len(by) > 1 or value in on_page}
-    if len(serious) != 1:
+    if len(vouched := {seen.value for seen in strong or place} & on_page) == 1 and sure <= vouched:
+        return vouched.pop()
+    # Where print is too small, readers make the same slip, and only a doubt in some view gives that away.
+    if len(sure) != 1 or not strong or not all(map(_is_sure, strong)):
         return None
-    (value,) = serious
-    if value in on_page:
-        return value if len(readers) == 1 or readers[value] - {SPOTTER} else None
-    return value if value in clear and len(readers[value]) > 1 else None
+    others = [seen for seen in place if seen.reader != PPOCR and _is_sure(seen)]
+    is_certain = all(seen.confidence >= CERTAIN_CONFIDENCE for seen in (*strong, *others))
+    return sure.pop() if others and (is_certain or len(strong) > 1) else None
 
 
-def _is_clear(seen: Observation) -> bool:
-    return seen.reader == PPOCR and is_clear(seen)
+def _is_sure(seen: Observation) -> bool:
+    return not seen.doubts and seen.confidence >= CLEAR_CONFIDENCE

@@ -67,7 +67,9 @@ class Assessment:
         self.survey = evidence.survey
         trusted = _name_alone(evidence) if self.survey.rules.trust_names and not self.survey.is_mail_text else None
         self.is_settled_by_name = (
-            trusted is not None and Assessment(trusted, listing).outcome().status is Status.MATCHED
+            trusted is not None
+            and not any(listing.houses_of(seen.value) for seen in trusted.observations)  # a pre-alert must be cut
+            and Assessment(trusted, listing).outcome().status is Status.MATCHED
         )
         self.family = Family(trusted if trusted and self.is_settled_by_name else evidence, listing)
         self.file = self.family.files[None]
