@@ -22,7 +22,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test test-fast test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: bench-desk bench-stacks bench-marks bench-photos
+.PHONY: bench-desk bench-forwarders bench-stacks bench-marks bench-photos
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-transcripts
@@ -128,6 +128,9 @@ bench-accuracy: $(CORPUS)/identify.csv ## Count right, held and wrong filings in
 
 bench-desk: $(INSTALLED) ## Count misfiled, lost and filed pages among 10,000 in packets, stacks, mails and ZIP files
 	$(BIN)/python -m benchmarks.desk build/bench/desk-$(SEED) --seed $(SEED) --pages $(PAGES)
+
+bench-forwarders: $(INSTALLED) ## Count misfiled and filed pages among a forwarder's house and master papers
+	$(BIN)/python -m benchmarks.forwarders build/bench/forwarders-$(SEED) --seed $(SEED)
 
 bench-marks: $(INSTALLED) ## Count the blank pages, corrected numbers and covers that are missed or wrongly seen
 	$(BIN)/python -m benchmarks.marks --seed $(SEED)

@@ -1,0 +1,1 @@
+"""A forwarder's day: house and master waybills, manifests, labels and invoices, singly and in pre-alerts."""
