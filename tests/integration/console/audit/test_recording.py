@@ -38,7 +38,7 @@ from tests.support.product import awbflow
 from tests.support.stages import ONE, TWO, call, decided, latest, screen
 from tests.support.station import Station
 
-LOOKING = {"list", "show", "status", "versions", "items", "diff", "check", "head"}
+LOOKING = {"list", "show", "status", "versions", "items", "diff", "check", "head", "text"}
 NO_DEED = {"plan", "identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
 NO_DEED |= {"status", "doctor", "tail", "lineage", "encryption new-key", "erasures public-key"}
 NO_DEED |= {"erasures verify", "manifest make", "manifest verify", "manifest public-key"}
@@ -120,6 +120,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     (tmp_path / "policy.toml").write_text(run("policy show"))
     run("policy set people.two_for=override_list --why private", "policy.published")
     case = decided(ports, awb(30))
+    run("retry --reason not_listed", "cases.retried")
     run(f"decide {case} --retry", "case.retried")
     for answer, *expected in ("decline", "approval.declined"), ("approve", "approval.given", "decision.made"):
         run(f"decide {case} --awb {awb(30)} --why private --by Ana", "approval.requested")
