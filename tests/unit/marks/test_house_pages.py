@@ -15,7 +15,7 @@ MASTER, HOUSE, NEIGHBOUR = "17648219371", "SZX2701001", "SZX2701007"
 LISTING = ListSnapshot({MASTER, HOUSE, NEIGHBOUR}, houses=[(HOUSE, MASTER), (NEIGHBOUR, MASTER)])
 
 
-def invoice(house="HAWB: SZX-2701001"):
+def invoice(house="HAWB: SZX2701001"):
     pdf = pymupdf.open()
     page = pdf.new_page(width=420, height=300)
     page.insert_text((20, 40), "Fresh cut flowers, keep cool and upright", fontsize=11)
@@ -52,7 +52,7 @@ def test_so_does_its_barcode(filed, device):
 @pytest.mark.parametrize("how", ["struck", "covered"])
 def test_one_that_is_struck_or_partly_covered_files_nothing(filed, how, device):
     pdf = invoice()
-    (box,) = pdf[0].search_for("SZX-2701001")
+    (box,) = pdf[0].search_for(HOUSE)
     if how == "struck":
         pdf[0].draw_line((box.x0 - 1, 96), (box.x1 + 1, 96), width=0.8)
     else:

@@ -20,8 +20,8 @@ from awbflow_match.rules.splitting import split
 class Family:
     def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
         self.listing = listing
-        relatives = {key: one for key, one in sorted(evidence.relatives.items()) if not one.survey.is_mail_text}
-        every: Mapping[str | None, Evidence] = {None: evidence, **relatives}
+        relatives = [(key, one) for key, one in sorted(evidence.relatives.items()) if not one.survey.is_mail_text]
+        every: Mapping[str | None, Evidence] = dict([(None, evidence), *relatives])
         self.files = {key: FileNumbers(one, listing) for key, one in every.items()}
         self.consolidations = Consolidations(list(self.files.values()), listing)
         self.names = {key: given_name(file, self.consolidations) for key, file in self.files.items()}
