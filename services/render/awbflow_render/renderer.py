@@ -14,7 +14,7 @@ from awbflow_render.office.converter import Converter, left_out_of, may_be_offic
 from awbflow_render.office.stored import StoredConversion
 
 _REVISION = 8  # raise it when the same file would give another clean copy or reading: stored ones are reused
-_LIBRARIES = ("pymupdf-lite", "pillow", "opencv-python-headless", "zxing-cpp")
+_LIBRARIES = ("pymupdf-lite", "pillow", "pi-heif", "opencv-python-headless", "zxing-cpp")
 
 
 class Renderer:

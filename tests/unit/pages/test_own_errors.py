@@ -13,12 +13,15 @@ from PIL.TiffImagePlugin import IFDRational
 from awbflow.documents.pages import clean_pdf, display_list, image_metadata, tiff_pages
 from awbflow.documents.pages.clean_copy import write_clean_copy
 from awbflow.domain.containers import UnpackBudget
-from awbflow.domain.errors import BadDocument
+from awbflow.domain.errors import BadDocument, Failed, Refused
 from awbflow.domain.file_kinds import HEIF, PICTURES
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.shipment_list import Layout
+from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.job import Job
 from awbflow.infra.sandbox.parser_errors import damage_from
+from awbflow.lists.parse import ListReader
 from awbflow_render.containers import member_writer
 from awbflow_render.containers.jobs import unpack
 from awbflow_render.jobs import render
@@ -76,6 +79,12 @@ def test_our_error_in_a_container_is_not_damage(monkeypatch, pack, error):
     monkeypatch.setattr(member_writer.MemberWriter, "add_stream", raising(error))
     with pytest.raises(error):
         run(unpack, data, UnpackBudget.within(Limits(), 0, 0, 0))
+
+
+def test_our_error_in_reading_a_list_is_not_damage(monkeypatch):
+    monkeypatch.setattr(Sandbox, "run", raising(Failed(Reason.PROCESSING_FAILED)))
+    with pytest.raises(Refused, match="an error of its own"):
+        ListReader(Limits()).read(io.BytesIO(b"1"), "awbs.csv", Layout(), ["fedex"])
 
 
 def test_a_wrong_call_or_a_failing_disk_is_not_damage_though_the_library_raises():

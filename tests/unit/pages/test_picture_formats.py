@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from PIL.ExifTags import Base as Tag
+from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import IFDRational
 
 from awbflow.domain import file_kinds
@@ -114,6 +115,17 @@ def exif_with(*entries):
 )
 def test_broken_metadata_spoils_no_photo(renderer, marker, body):
     assert shows(renderer, with_segment(encoded(SMALL, "JPEG"), marker, body), SMALL)
+
+
+def test_a_png_may_carry_an_editors_long_history(renderer):
+    history = PngInfo()
+    history.add_itxt("XML:com.adobe.xmp", " " * 2 * MEGABYTE, zip=True)
+    assert shows(renderer, encoded(SMALL, "PNG", pnginfo=history), SMALL)
+
+
+def test_a_jpeg_of_twelve_bits_is_not_called_damaged(renderer):
+    data = encoded(SMALL, "JPEG").replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c")
+    assert reason(renderer, data) is Reason.UNKNOWN_COMPRESSION
 
 
 def test_only_a_photos_pixels_are_copied(renderer):

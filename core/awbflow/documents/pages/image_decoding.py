@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pi_heif
-from PIL import AvifImagePlugin, Image, ImageCms, ImageOps  # noqa: F401 (Pillow would import the last two too late)
+from PIL import AvifImagePlugin, Image, ImageCms, ImageOps, PngImagePlugin  # noqa: F401 (two it would import too late)
 
 from awbflow.documents.pages.sizes import BYTES_PER_PIXEL
 from awbflow.domain.errors import BadDocument
@@ -16,6 +16,7 @@ from awbflow.infra.sandbox.parser_errors import damage_from
 
 Image.init()  # its plugins can't be imported once the sandbox is locked
 Image.MAX_IMAGE_PIXELS = None  # we have a limit of our own
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's history can run to megabytes
 AvifImagePlugin.DEFAULT_MAX_THREADS = 1
 pi_heif.options.DECODE_THREADS = 0
 pi_heif.options.THUMBNAILS = pi_heif.options.DEPTH_IMAGES = pi_heif.options.AUX_IMAGES = False
