@@ -25,7 +25,8 @@ td { border: 0.5pt solid #555; padding: 2pt 4pt; font-size: 9.5pt; vertical-alig
 tt { font-family: monospace; font-size: 9pt }
 """
 _LINES_OF_THREAD, _LONGEST_HEADER, _MOST_SHOWN = 40, 1000, 100_000
-_POINTS_A_PIXEL, _WIDEST_PICTURE = 0.75, 500
+_WIDEST_PICTURE = 510
+_PICTURE_DPIS = (100, 120, 150)  # a pixel is then a whole number of a printer's dots, so thin rules stay even
 _CUT = "[The rest of the quoted thread is not printed. It is in the mail's original.]"
 
 Pictures = Mapping[str, bytes | str]
@@ -65,7 +66,8 @@ def as_pdf(message: Message, words: Words, pictures: Pictures, most_pages: int, 
             tags[source] = escape(picture)
         else:
             files[name := f"{len(files)}.png"], width = as_png(picture)
-            tags[source] = f'<img src="{name}" style="width:{min(width * _POINTS_A_PIXEL, _WIDEST_PICTURE)}pt">'
+            fitting = (points for dpi in _PICTURE_DPIS if (points := width * 72 / dpi) <= _WIDEST_PICTURE)
+            tags[source] = f'<img src="{name}" style="width:{next(fitting, _WIDEST_PICTURE)}pt">'
     named = zip(("From", "To", "Cc", "Date", "Subject"), _headers_of(message), strict=True)
     head = "".join(f"<div><b>{name}:</b> {escape(value)}</div>" for name, value in named if value)
     elsewhere = "".join(f"<p>{tag}</p>" for source, tag in tags.items() if source not in words.places)
