@@ -23,6 +23,7 @@ from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths, PolicyFi
 
 if TYPE_CHECKING:
     from awbflow_admin.identify import Identified
+    from awbflow_match.list_snapshot import ListSnapshot
 
 
 def identify(
@@ -42,20 +43,22 @@ def identify(
     policy.check()
     listed = inputs.ListFile(awbs, Layout(column, priority_column="", cut_off_column=""), rules.formats)
     from awbflow_admin.identify import identify_all, terms_of
+    from awbflow_match.list_snapshot import ListSnapshot
 
     shipments, files, unread = listed.without_site(), inputs.files(paths, leaving_out=[awbs]), 0
     wiring.warn_if_no_tesseract()
     terms = terms_of(policy.with_formats(shipments.formats))
+    links = ListSnapshot(shipments.numbers, houses=shipments.houses)
     for found in identify_all(files, shipments, terms, settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)
             unread += 1
         else:
-            print(_as_json(found) if as_json else _in_words(found), flush=True)
+            print(_as_json(found, links) if as_json else _in_words(found), flush=True)
     raise typer.Exit(unread > 0)
 
 
-def _as_json(found: "Identified") -> str:
+def _as_json(found: "Identified", links: "ListSnapshot") -> str:
     outcome = found.outcome
     pages = PageResults.of(documents_of(outcome, found.pages))
     return json.dumps(
@@ -68,7 +71,16 @@ def _as_json(found: "Identified") -> str:
             "method": outcome.method,
             "reason": outcome.reason,
             "pages": found.pages,
-            "filings": [{"awb": one.awb, "pages": one.pages, "batches": []} for one in outcome.filings],
+            "filings": [
+                {
+                    "awb": one.awb,
+                    "pages": one.pages,
+                    "batches": [],
+                    "masters": sorted(links.masters_of(one.awb)),
+                    "houses": sorted(links.houses_of(one.awb)),
+                }
+                for one in outcome.filings
+            ],
             **msgspec.to_builtins(pages),
         }
     )

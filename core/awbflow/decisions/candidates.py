@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -14,7 +14,8 @@ from awbflow.domain.formats import is_valid
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import SPOTTER, Hidden
 from awbflow.domain.sites import Site
-from awbflow.lists import store as lists
+from awbflow.lists import houses, store as lists
+from awbflow.lists.houses import Consolidation
 
 MOST_SIGHTINGS = 5000
 _MOST_NEIGHBOURHOODS = 100
@@ -33,6 +34,7 @@ class Candidate:
     """The best to look at comes first."""
     is_backed: bool = False
     """The system proposes it, or its serial is among listed ones."""
+    links: Consolidation = field(default_factory=Consolidation)
 
     @property
     def is_shipments(self) -> bool:
@@ -73,9 +75,9 @@ class Candidate:
 
     @property
     def is_master(self) -> bool:
-        """Whether it is only a master number. On the first piece's label it is also that piece's own."""
+        """Whether it is only the master number of pieces. On the first piece's label it is also that piece's own."""
         captions = {one.caption for one in self.seen}
-        return Caption.MASTER in captions and Caption.NUMBER not in captions
+        return Caption.MASTER in captions and Caption.NUMBER not in captions and not self.links.houses
 
 
 def sightings(db: Connection, decision: CurrentDecision | None, pages: Sequence[int] = ()) -> list[Observation]:
@@ -106,8 +108,9 @@ def ranked(
     listed = lists.listed(db, site.name, version, by_value)
     valid = {value for value in by_value if is_valid(value, formats)}
     known = {one.awb for one in decision.proposals} | _near_listed(db, site.name, version, valid - listed)
+    links = houses.consolidations(db, site.name, by_value)
     every = [
-        Candidate(value, value in listed, value in valid, tuple(its), is_backed=value in known)
+        Candidate(value, value in listed, value in valid, tuple(its), value in known, links[value])
         for value, its in by_value.items()
     ]
     return list(_worth_a_look(sorted(every, key=_rank), is_illegible=decision.reason in _ILLEGIBLE))
@@ -129,6 +132,15 @@ def left_out(filings: Sequence[Filing], found: Sequence[Candidate]) -> list[tupl
     """Pages that show a shipment's number and would not be filed under it, each with that number."""
     filed = {one.awb: set(one.pages) for one in filings}
     chosen = {place for one in found if one.value in filed for place in one.places}
+    pages_with = {one.value: set(one.pages) for one in found}
+
+    def is_expected(one: Candidate, page: int) -> bool:
+        """Whether it is the master on a house's page, or one of several houses on their master's."""
+        if any(page in filed.get(house, ()) for house in one.links.houses):
+            return True
+        is_masters = any(page in filed.get(master, ()) for master in one.links.masters)
+        return is_masters and sum(page in pages_with[other.value] for other in found if other.links.masters) > 1
+
     return sorted(
         {
             (seen.page, one.value)
@@ -137,6 +149,7 @@ def left_out(filings: Sequence[Filing], found: Sequence[Candidate]) -> list[tupl
             for seen in one.seen
             if seen.page and seen.page not in filed.get(one.value, ()) and seen.caption is not Caption.OTHER_SHIPMENT
             if one.value in filed or seen.place not in chosen  # else the person has chosen between two readings
+            if not is_expected(one, seen.page)
         }
     )
 
@@ -165,7 +178,8 @@ def _near_listed(db: Connection, site: str, version: int, values: Set[str]) -> s
 
 
 def _rank(one: Candidate) -> tuple[int, ...]:
-    doubts = one.is_master, not one.is_listed, not one.is_announced, one.is_something_else, not one.passes_check
+    is_master = one.is_master or bool(one.links.houses)
+    doubts = is_master, not one.is_listed, not one.is_announced, one.is_something_else, not one.passes_check
     return not one.is_shipments, *doubts, not one.is_whole, min(one.places)
 
 

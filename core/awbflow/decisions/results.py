@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -19,6 +19,7 @@ from awbflow.domain.page_results import DocumentResult, PageResults
 from awbflow.domain.screening import RepeatStatus, Screened
 from awbflow.domain.tagging import Tagged
 from awbflow.enrichment import taggings
+from awbflow.lists import houses
 from awbflow.submissions import shipment_search, unaided
 
 _PAGE_SIZE = 500
@@ -36,6 +37,10 @@ class FilingResult:
     unchecked: str | None
     """Why some comparison was left undone."""
     resend: bool
+    masters: tuple[str, ...] = ()
+    """Of a house."""
+    houses: tuple[str, ...] = ()
+    """Of a master."""
 
 
 @dataclass(frozen=True)
@@ -145,11 +150,22 @@ def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Resu
 def _results(db: Connection, rows: Sequence[Any]) -> list[Result]:
     ids = [row.id for row in rows]
     (filed, repeated), tagged = _filings(db, ids), taggings.of(db, ids)
-    merged = [_merged(filed[row.id, row.version]) for row in rows]
+    merged = _with_links(db, [row.site for row in rows], [_merged(filed[row.id, row.version]) for row in rows])
     documents = unaided.with_ties_masked(db, list(map(_documents, rows, merged)))
     return [
         _result(row, its_filings, its_documents, repeated[row.id, row.version], tagged.get(row.id))
         for row, its_filings, its_documents in zip(rows, merged, documents, strict=True)
+    ]
+
+
+def _with_links(db: Connection, owners: Sequence[str], filed: list[list[FilingResult]]) -> list[list[FilingResult]]:
+    """Adds masters and houses to the filings of submissions, whose sites are given in the same order."""
+    awbs = defaultdict[str, set[str]](set)
+    for site, its in zip(owners, filed, strict=True):
+        awbs[site].update(one.awb for one in its)
+    links = {site: houses.consolidations(db, site, its) for site, its in awbs.items()}
+    return [
+        [replace(one, **vars(links[site][one.awb])) for one in its] for site, its in zip(owners, filed, strict=True)
     ]
 
 

@@ -23,6 +23,7 @@ from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{10,12}|[0-9]{4}[ _-][0-9]{4}[ _-][0-9]{4}|[0-9]{3}-[0-9]{8})(?![0-9])")
+_HOUSE = re.compile(r"(?<![A-Z0-9])[A-Z]{1,6}[ _-]?[0-9]{3,}(?![0-9])")
 _PART, _ENTRY, _SEEN = tables.batch_parts.c, tables.list_entries.c, tables.observations.c
 _NOT_YET_URGENT = (
     select(_PART.site, _PART.awb, _ENTRY.is_priority, _ENTRY.cut_off)
@@ -34,8 +35,9 @@ _NOT_YET_URGENT = (
 
 def mark_by_name(db: Connection, submission: Submission) -> None:
     """Sets its urgency by the numbers in its names and subject. A rough look will do: a wrong guess only hurries it."""
-    names = submission.name, submission.subject, submission.context.folder, submission.context.given_awb
-    found = _NUMBER.findall("\n".join(filter(None, names)))
+    names = submission.name, submission.subject, submission.context.folder
+    text = "\n".join(filter(None, names)).upper()
+    found = [*_NUMBER.findall(text), *_HOUSE.findall(text), *filter(None, [submission.context.given_awb])]
     mark_by_numbers(db, submission, {re.sub("[ _-]", "", number) for number in found})
 
 

@@ -27,7 +27,7 @@ CAPTIONS: dict[str, Box] = {
     name: (0, ROWS[name] - 5, width, ROWS[name] + 5) for name, width in zip(ROWS, (33, 66, 37, 23, 22, 29), strict=True)
 } | {"AIRWAYBILL": (202, 157, 284, 166)}
 
-_NOTE = re.compile(r"REPRINT|CORRECT|WASUNDER|SUPPLEMENT|CONTINUED")
+_NOTE = re.compile(r"REPRINT|CORRECT|WASUNDER|SUPPLEMENT|CONTINUED|UNDERMASTER|H[O0]USES")
 _OWN_WORDS = re.compile(r"^SEQ\d|^PAGE\d+[O0]F\d|BYAPERSON|READBY|RESCUED")
 _FEWEST_CAPTIONS = 4
 _ASTRAY = 5
@@ -60,7 +60,7 @@ class CoverLayout:
         return self.within((VALUES_AT, ROWS[name] - _ASTRAY, WIDTH, ROWS[name] + _ASTRAY), lines)
 
     def notes(self, lines: Sequence[Line]) -> list[Line]:
-        """The notes on earlier batches, with every other reading of their rows."""
+        """The notes on earlier batches and on masters and houses, with every other reading of their rows."""
         near = self.within(NOTES, lines)
         rows = [self.place_of(line).imag for line in near if _NOTE.search(squeezed(line))]
         return [line for line in near if any(abs(self.place_of(line).imag - row) <= _ASTRAY for row in rows)]

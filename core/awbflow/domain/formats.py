@@ -18,7 +18,7 @@ _DIGITS = re.compile("[0-9]+")
 _WILDCARDS = {DIGIT: "[0-9]", LETTER: "[A-Z]", EITHER: "[0-9A-Z]"}
 _PATTERN = re.compile(rf"(?=.*[#@?])(?=.*[#?0-9])[0-9A-Z#@?]{{{SHORTEST},{LONGEST}}}")
 _SEPARATORS = re.compile(r"[\s\-\u2010-\u2015\u2212_./]+")
-_CANONICAL = re.compile(rf"(?=[A-Z]*[0-9])[0-9A-Z]{{{SHORTEST},{LONGEST}}}")
+_CANONICAL = re.compile(rf"(?!(?:COM|LPT).$)(?=[A-Z]*[0-9])[0-9A-Z]{{{SHORTEST},{LONGEST}}}")  # Windows reserves COM1
 
 
 @dataclass(frozen=True, slots=True)

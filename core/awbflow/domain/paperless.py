@@ -11,6 +11,7 @@ from msgspec import Struct, field, structs
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, is_valid
+from awbflow.domain.house_numbers import carriers_among, houses_in, patterns_among
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.screening import Screened
 
@@ -131,7 +132,8 @@ def awb_value(awbs: Sequence[str], most_characters: int | None) -> str | None:
 def hints_in(text: str, formats: Sequence[NumberFormat]) -> list[str]:
     """The valid numbers in paperless's own text, printed whole or in groups."""
     groups, found = _WORD_OR_BREAK.findall(text[:_MOST_HINT_CHARACTERS]), dict[str, None]()
-    longest = max(one.length for one in formats)
+    patterns, formats = patterns_among(formats), carriers_among(formats)
+    longest = max((one.length for one in formats), default=0)
     for start in (at for at, group in enumerate(groups) if group[0].isdigit()):
         value = ""
         for group in groups[start : start + _MOST_GROUPS]:
@@ -139,4 +141,5 @@ def hints_in(text: str, formats: Sequence[NumberFormat]) -> list[str]:
                 break
             if is_valid(value, formats):
                 found[value] = None
-    return list(found)[:_MOST_HINTS]
+    houses = houses_in(text[:_MOST_HINT_CHARACTERS].upper(), patterns, is_optical=False)
+    return list(found | dict.fromkeys(one.value for one in houses))[:_MOST_HINTS]

@@ -70,9 +70,10 @@ def changed_since(db: Connection, site: str, awbs: Collection[str], version: int
 
 def consolidations(db: Connection, site: str, awbs: Collection[str]) -> dict[str, Consolidation]:
     """Each number's masters and houses, by the last list that had the house under any master."""
-    houses = {row.house for row in _rows(db, site, awbs)}
+    rows = _rows(db, site, awbs)
+    rows += _rows(db, site, {row.house for row in rows}.difference(awbs))  # one may have moved to another master
     masters_of, houses_of = ({awb: list[str]() for awb in awbs} for _ in range(2))
-    for house, master in sorted(_latest(_rows(db, site, houses))):
+    for house, master in sorted(_latest(rows)):
         masters_of.get(house, []).append(master)
         houses_of.get(master, []).append(house)
     return {awb: Consolidation(tuple(masters_of[awb]), tuple(houses_of[awb])) for awb in awbs}

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from awbflow.db.tables import filings
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import FORMATS, format_of, is_valid
+from awbflow.domain.formats import FORMATS, canonical, format_of, is_valid
 from awbflow.domain.retention import Extent, Subject
 from awbflow.lists import store as lists
 from awbflow.lists.parse.cells import lengths, number_in, text_of
@@ -23,7 +23,8 @@ def subject(db: Connection, site: str, typed: str) -> Subject:
     text, every = _CAPTION.sub("", text_of(typed)), list(FORMATS.values())
     bare = _PUNCTUATION.sub("", text).upper()
     prefixed = (rest for one in every if one.prefix and one.passes(rest := bare.removeprefix(one.prefix)))
-    awb = number_in(text, every) or next(prefixed, bare)
+    whole = canonical(text_of(typed)) or ""  # a house's number may itself start with HAWB
+    awb = whole if lists.entry(db, site, whole) else number_in(text, every) or next(prefixed, bare)
     if fault := fault_of(db, site, awb):
         raise Refused(fault)
     return Subject(site, Extent.SHIPMENT, awb)
@@ -34,14 +35,23 @@ def fault_of(db: Connection, site: str, awb: str) -> str | None:
     formats = sites.get(db, site).formats
     if is_valid(awb, formats):
         return None
-    if format_of(awb, FORMATS.values()) and (has_paperwork(db, site, awb) or lists.entry(db, site, awb)):
+    if canonical(awb) == awb and is_known(db, site, awb):
         return None
     if not awb:
         return "Give the shipment's air waybill number."
     if format_of(awb, formats):
         return f"{awb} fails its check digit, and is neither listed nor on any file here. Look for a slip in it."
-    has = f": it has {len(awb)} digits, and one has {lengths(formats)}" if awb.isdigit() else ""
+    has = (
+        f": it has {len(awb)} digits, and one has {lengths(formats)}"
+        if awb.isdigit() and not any(one.is_pattern for one in formats)
+        else ""
+    )
     return f"{awb[:_LONGEST_QUOTED]} is not an AWB of {site}{has}."
+
+
+def is_known(db: Connection, site: str, awb: str) -> bool:
+    """Whether the site has ever listed the number, or has paperwork with it."""
+    return bool(lists.entry(db, site, awb)) or has_paperwork(db, site, awb)
 
 
 def has_paperwork(db: Connection, site: str, awb: str) -> bool:

@@ -20,6 +20,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import is_valid
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.retention import Extent, Subject, summed
+from awbflow.lists import houses
 from awbflow.retention import descendants, external_copies, hold_store, shipment_pages
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.hold_store import Hold
@@ -206,5 +207,6 @@ def _rejected_under(db: Connection, site: str, awb: str, found: dict[str, Status
     formats = sites.get(db, site).formats
     filed = select(filings.c.submission_id, filings.c.awb).where(filings.c.submission_id.in_(rejected))
     numbers = db.execute(union(_SEEN.where(observation_sets.c.submission_id.in_(rejected)), filed))
-    shared = {one for one, value in numbers if value != awb and is_valid(value, formats)}
+    own = {awb, *houses.consolidation(db, site, awb).masters}  # a house's papers show its master too
+    shared = {one for one, value in numbers if value not in own and is_valid(value, formats)}
     return [one for one in rejected if one not in shared]

@@ -14,6 +14,7 @@ from awbflow.domain.formats import is_valid
 from awbflow.domain.ids import id_at
 from awbflow.domain.wording import counted, numbered
 from awbflow.infra.objects import keys
+from awbflow.lists import houses
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.families import Relative
@@ -126,7 +127,7 @@ def _last_filed(db: Connection, submission_id: str) -> dict[int, Set[str]]:
 
 
 def _shown_on(db: Connection, file: Relative, documents: Sequence[Document]) -> dict[int, Set[str]]:
-    """For each page of these documents, the valid numbers that its document shows."""
+    """For each page of these documents, the valid numbers that its document shows, less the masters of its houses."""
     if not documents:
         return {}
     formats, by_page = sites.get(db, file.site).formats, defaultdict[int, set[str]](set)
@@ -136,4 +137,6 @@ def _shown_on(db: Connection, file: Relative, documents: Sequence[Document]) -> 
     shown: Mapping[Document, Set[str]] = {
         one: {value for page in one.pages for value in by_page[page]} for one in documents
     }
+    links = houses.consolidations(db, file.site, set().union(*shown.values()))
+    shown = {one: awbs - {master for awb in awbs for master in links[awb].masters} for one, awbs in shown.items()}
     return {page: awbs for one, awbs in shown.items() if awbs for page in one.pages}

@@ -1,6 +1,5 @@
 """Which submissions concern a shipment."""
 
-import re
 from collections.abc import Collection
 
 from sqlalchemy import CompoundSelect, Select, select, true, union_all
@@ -8,6 +7,7 @@ from sqlalchemy import CompoundSelect, Select, select, true, union_all
 from awbflow.db.json_arrays import elements_of
 from awbflow.db.tables import cases, decisions, filings, observation_sets, observations, submissions
 from awbflow.domain.decisions import Disposition
+from awbflow.domain.formats import canonical
 from awbflow.domain.outcomes import Status
 from awbflow.submissions import unaided
 
@@ -15,9 +15,8 @@ _DOCUMENT = elements_of(decisions.c.documents)
 
 
 def whole_number(text: str) -> str | None:
-    """The text as a stored AWB, or None. Any carrier's format counts, since a site's formats may have changed."""
-    awb = re.sub(r"[\s-]", "", text).upper()
-    return awb if re.fullmatch(r"[0-9A-Z]{10,18}", awb) else None
+    """The text as a stored AWB, or None. Any format counts, since a site's formats may have changed."""
+    return canonical(text)
 
 
 def submission_ids(site: str, awb: str) -> CompoundSelect[str]:

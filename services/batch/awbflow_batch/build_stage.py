@@ -1,6 +1,6 @@
 """The build stage: a closed batch becomes its PDF and TIFF."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from math import ceil
@@ -25,6 +25,8 @@ from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics, traces
+from awbflow.lists import houses
+from awbflow.lists.houses import Consolidation
 from awbflow.queue import outbox
 from awbflow.retention import checkpoints, replace_originals
 from awbflow.sites import store as sites
@@ -52,12 +54,13 @@ def build(printer: Assembler, event: BatchClosed, work: UnitOfWork) -> None:
         site, batch = sites.get(db, work.site), batches.get(db, work.site, event.batch_id)
         covers, placed = batches.covers(db, batch), print_queue.placed_in(db, batch.first_id)
         first = batches.get(db, site.name, batch.first_id)
+        links = houses.consolidations(db, site.name, [one.awb for one in covers])
     if batch.built_at and (not batch.pdf or all(objects.is_sound(key or "") for key in (batch.pdf, batch.tiff))):
         return  # else an erasure has taken its files, or they are damaged
     if not batch.built_at:
         checkpoints.write(work.ports)  # so that no restore can give this batch's number again
     traces.link({part.submission_id for part in placed})
-    sections = list(_sections(site, batch, first, covers, placed, work.ports))
+    sections = list(_sections(site, batch, first, covers, placed, links, work.ports))
     # The keys tell what the files hold, so those that an earlier attempt stored can be trusted.
     edition = derived_id(
         site.printing.paper, site.printing.tones, [one.cover for one in sections], [part.id for part in placed]
@@ -112,7 +115,13 @@ def _allot_sheets(ports: Ports, batch: Batch, placed: list[PlacedPart], needed: 
 
 
 def _sections(
-    site: Site, batch: Batch, first: Batch, covers: list[CoverEntry], placed: list[PlacedPart], ports: Ports
+    site: Site,
+    batch: Batch,
+    first: Batch,
+    covers: list[CoverEntry],
+    placed: list[PlacedPart],
+    links: Mapping[str, Consolidation],
+    ports: Ports,
 ) -> Iterator[Section]:
     """Each shipment's cover and parts. One that lost all its documents keeps its cover, so no number goes missing."""
     batch_pages = COVER_PAGES * len(covers) + sum(len(part.pages) for part in placed)
@@ -134,6 +143,8 @@ def _sections(
             notes=(*reprint, *covered.notes),
             urgent=covered.urgent and bool(parts),
             paper=site.printing.paper,
+            masters=links[covered.awb].masters,
+            houses=links[covered.awb].houses,
         )
         yield Section(
             cover, [Part(partial(clean_copies.opened, ports, one.clean), one.pages, one.submission_id) for one in parts]

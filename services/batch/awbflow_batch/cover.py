@@ -28,7 +28,8 @@ _NOTES = {
     Note.Kind.TO_BE_CONTINUED: "TO BE CONTINUED",
 }
 _IN_PLACE = "CORRECTION: replaces pages in {batch}"  # they were filed anew under the same number
-_MOST_CORRECTIONS = 3
+_MOST_CORRECTIONS, _MOST_MASTERS = 3, 3
+_ROWS_OF_HOUSES, _ROW_CHARACTERS = 4, 48
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,8 @@ class Cover:
     notes: tuple[Note, ...] = ()
     urgent: bool = False
     paper: Paper = Paper.LETTER
+    masters: tuple[str, ...] = ()
+    houses: tuple[str, ...] = ()
 
 
 def draw_cover(cover: Cover) -> bytes:
@@ -67,12 +70,12 @@ def draw_cover(cover: Cover) -> bytes:
     _write(canvas, cover.awb, _MIDDLE, 562, _BOLD, 66, align=0.5)
     if cover.documents:
         _draw_barcode(canvas, cover.awb)
-        _draw_notes(canvas, cover.awb, cover.notes)
+        _draw_box(canvas, [*_notes(cover.awb, cover.notes), *_consolidation(cover)])
     else:  # with a barcode, the archive would file an empty shipment
         _write(canvas, "NOTHING PRINTED", _MIDDLE, 480, _BOLD, 32, align=0.5)
         _write(canvas, "Its documents were withdrawn or could not be printed.", _MIDDLE, 452, _PLAIN, 13, align=0.5)
         _write(canvas, "This sheet only keeps the numbers in order.", _MIDDLE, 434, _PLAIN, 13, align=0.5)
-        _draw_notes(canvas, cover.awb, [note for note in cover.notes if note.kind is Note.Kind.REPRINT])
+        _draw_box(canvas, _notes(cover.awb, [note for note in cover.notes if note.kind is Note.Kind.REPRINT]))
 
     details = {
         "Batch": cover.batch,
@@ -101,12 +104,30 @@ def _draw_barcode(canvas: Canvas, awb: str) -> None:
     barcode.drawOn(canvas, _snap_to_dots((_SPAN - barcode.width) / 2), 430)
 
 
-def _draw_notes(canvas: Canvas, awb: str, notes: Sequence[Note]) -> None:
+def _notes(awb: str, notes: Sequence[Note]) -> list[str]:
     left_out = [note for note in notes if note.kind is Note.Kind.CORRECTION][_MOST_CORRECTIONS:]
     shown = (note for note in notes if note not in left_out)
     lines = [(_IN_PLACE if one.awb == awb else _NOTES[one.kind]).format(batch=one.batch, awb=one.awb) for one in shown]
     if left_out:
         lines.insert(notes.index(left_out[0]), f"and {len(left_out)} more: see the notices in CORRECTIONS")
+    return lines
+
+
+def _consolidation(cover: Cover) -> list[str]:
+    """Names its master, or its houses. Each row has a word by which `cover_layout` knows that they are not its own."""
+    lines = [f"UNDER MASTER {_first_of(cover.masters, _MOST_MASTERS)}"] if cover.masters else []
+    in_a_row = max(_ROW_CHARACTERS // (max(map(len, cover.houses), default=0) + 2), 1)
+    for row, start in zip(range(1, _ROWS_OF_HOUSES + 1), range(0, len(cover.houses), in_a_row), strict=False):
+        rest = cover.houses[start : None if row == _ROWS_OF_HOUSES else start + in_a_row]
+        lines.append(f"HOUSES: {_first_of(rest, in_a_row)}")
+    return lines
+
+
+def _first_of(awbs: Sequence[str], most: int) -> str:
+    return ", ".join(awbs[:most]) + f" and {len(awbs) - most:,} more" * (len(awbs) > most)
+
+
+def _draw_box(canvas: Canvas, lines: Sequence[str]) -> None:
     if lines:
         pitch = min(26, 126 / len(lines))
         top = 338 + (pitch * len(lines) + 14) / 2

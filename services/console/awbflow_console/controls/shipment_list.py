@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.shipment_list import DateOrder, Layout, ListSource, Way
-from awbflow.domain.wording import counted
+from awbflow.domain.wording import counted, formats_in_words
 from awbflow.lists import list_import, list_watches, store as lists
 from awbflow.lists.parse import manual_entry
 from awbflow.lists.parse.report import MAX_BYTES, AmbiguousColumn
@@ -40,7 +40,8 @@ _Name = Annotated[str | None, Query(max_length=200)]
 def state(req: Supervisor) -> Response:
     with req.database.reading() as db:
         found, versions = list_import.state(db, req.site.name), lists.history(db, req.site.name, _VERSIONS)
-    return req.page("controls/list.html", state=found, versions=versions, for_form=_for_form, most_bytes=MAX_BYTES)
+    shown = {"state": found, "versions": versions, "formats": formats_in_words(found.formats)}
+    return req.page("controls/list.html", **shown, for_form=_for_form, most_bytes=MAX_BYTES)
 
 
 @router.post("/upload")
@@ -108,7 +109,7 @@ def _in_words(change: ListChange) -> str:
     size = f"The list has {counted(change.numbers, 'number')}"
     if not (change.added or change.removed or change.changed):
         return f"{size}. Nothing has changed."
-    urgencies = f", {change.changed:,} with a new priority, cut-off or reference" * bool(change.changed)
+    urgencies = f", {change.changed:,} with a new priority, cut-off, reference or master" * bool(change.changed)
     return f"{size}: {change.added:,} added, {change.removed:,} removed{urgencies}."
 
 

@@ -1,6 +1,5 @@
 """The search route: one box for an AWB, a file's name or an id."""
 
-import re
 from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
@@ -12,8 +11,10 @@ from awbflow.batches import store as batches
 from awbflow.db.tables import filings, list_entries
 from awbflow.decisions import results
 from awbflow.decisions.results import Search
+from awbflow.domain.formats import canonical
 from awbflow.domain.outcomes import Status
 from awbflow.lists.parse.cells import text_of
+from awbflow.retention import awb_input
 from awbflow.submissions import shipment_search, store as submissions
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
@@ -23,7 +24,6 @@ from awbflow_console.dashboard.typed_numbers import numbers_in
 router = APIRouter(prefix=paths.SITE)
 MOST_FILES = 50
 MOST_SHIPMENTS = 20
-_FEWEST_DIGITS = 4
 
 
 @router.get("/search")
@@ -44,12 +44,16 @@ def search(
         if path := _path_for_id(db, req, typed):
             return req.redirect(path)
         awbs = [] if before else numbers_in(typed, req.site.formats).awbs
+        if not (before or awbs) and (number := canonical(typed)) and awb_input.is_known(db, site, number):
+            awbs = [number]  # its format has left the list
         masters = dict(db.execute(shipment_search.masters(site, awbs)).all())
         awbs = list(dict.fromkeys([*masters.values(), *awbs]))
         similar = [] if before or awbs else _partial_matches(db, site, typed)
         shipments = shipment_status.of(db, req.site, awbs or similar[:MOST_SHIPMENTS])
+        of_houses = [house for one in shipments[:1] if len(awbs) == 1 for house in one.links.houses]
+        shipments += shipment_status.of(db, req.site, of_houses[:MOST_SHIPMENTS])
         filed = select(filings.c.submission_id).filter_by(site=site, withdrawn_at=None).where(filings.c.awb.in_(awbs))
-        theirs = [*db.scalars(filed), *(case for one in shipments if awbs for case in one.cases)]
+        theirs = [*db.scalars(filed), *(case for one in shipments if one.awb in awbs for case in one.cases)]
         by_name = name_search.find(db, site, typed, MOST_FILES, before)
         found = results.several(db, site, [*sorted(theirs)[-MOST_FILES:], *by_name.ids])
     are_more = {
@@ -72,9 +76,9 @@ def _path_for_id(db: Connection, req: SiteRequest, typed: str) -> str | None:
 
 
 def _partial_matches(db: Connection, site: str, typed: str) -> list[str]:
-    """Listed AWBs that end or start with these digits, since people often give only a part."""
-    digits, awb = re.sub(r"[\s-]", "", typed), list_entries.c.awb
-    if not (digits.isascii() and digits.isdigit() and len(digits) >= _FEWEST_DIGITS):
+    """Listed AWBs that end or start with these characters, since people often give only a part."""
+    if not (part := canonical(typed)):
         return []
-    listed = select(awb).filter_by(site=site, removed_in=None).where(awb.endswith(digits) | awb.startswith(digits))
-    return list(db.scalars(listed.order_by(awb.endswith(digits).desc(), awb).limit(MOST_SHIPMENTS + 1)))
+    awb = list_entries.c.awb
+    listed = select(awb).filter_by(site=site, removed_in=None).where(awb.endswith(part) | awb.startswith(part))
+    return list(db.scalars(listed.order_by(awb.endswith(part).desc(), awb).limit(MOST_SHIPMENTS + 1)))

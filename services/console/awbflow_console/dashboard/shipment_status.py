@@ -12,11 +12,13 @@ from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries
 from awbflow.decisions import case_documents
 from awbflow.decisions.cases import has_reason
 from awbflow.domain.decisions import Disposition
-from awbflow.domain.formats import is_valid
+from awbflow.domain.formats import format_of, is_valid
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Screened
 from awbflow.domain.sites import Site
+from awbflow.lists import houses
+from awbflow.lists.houses import Consolidation
 from awbflow.submissions import shipment_search
 from awbflow_console.dashboard.missing_paperwork import look_back_start
 
@@ -27,8 +29,10 @@ _AT_A_TIME = 50  # asked about more, PostgreSQL reads every observation set
 class ShipmentStatus:
     awb: str
     passes_check: bool
+    """It fails no check digit. A house's number has none."""
     cases: list[str]
     """Those whose open pages may be its paperwork."""
+    links: Consolidation
     is_listed: bool = False
     is_priority: bool = False
     cut_off: datetime | None = None
@@ -45,7 +49,9 @@ class ShipmentStatus:
 
 def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[ShipmentStatus]:
     held, formats = _in_review(db, site, awbs), site.formats
-    states = {awb: ShipmentStatus(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
+    links = houses.consolidations(db, site.name, awbs)
+    wrong = {awb for awb in awbs if format_of(awb, formats) and not (is_valid(awb, formats) or links[awb].masters)}
+    states = {awb: ShipmentStatus(awb, awb not in wrong, held[awb], links[awb]) for awb in awbs}
 
     listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))
     for entry in db.execute(listed):

@@ -25,14 +25,14 @@ router = APIRouter(prefix=paths.SITE)
 MOST_SHOWN = 100
 MOST_PASTED = 1000
 MOST_MAILS = 20
-Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{6,40}$")]  # as a hold's may be
+Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{4,40}$")]  # as a hold's may be
 
 
 @router.get("/shipments")
 def lacking(
     req: Viewer,
     due: Due | None = None,
-    after: Annotated[str | None, Query(pattern=r"^-?[0-9]{1,12}_[0-9A-Z]{10,18}$")] = None,
+    after: Annotated[str | None, Query(pattern=r"^-?[0-9]{1,12}_[0-9A-Z]{4,24}$")] = None,
 ) -> HTMLResponse:
     cut_off, _, awb = (after or "").partition("_")
     with req.database.reading() as db:
@@ -61,11 +61,12 @@ def shipment(req: Viewer, awb: Awb) -> HTMLResponse:
         held, entry = results.several(db, site, sorted(state.cases)[-MOST_SHOWN:]), lists.entry(db, site, awb)
         holds = hold_lookup.on_shipment(db, site, awb, [one.submission_id for one in documents])
         kept = {"holds": holds, "erased": erasure_store.ordered(db, site, 1, tables.erasures.c.name == awb)}
+        houses = shipment_status.of(db, req.site, state.links.houses[:MOST_PASTED])
         masters = [master for _, master in db.execute(shipment_search.masters(site, [awb]))]
     shown = {"state": state, "documents": documents, "held": held, "entry": entry, "most": shipment_file.MOST_DOCUMENTS}
     filed = {one.submission_id for one in documents if not one.withdrawn_at}
     written = {"mails": mail_texts.shown_with(req.ports, site, filed, MOST_MAILS), "most_mails": MOST_MAILS}
-    return req.page("centre/shipment.html", **shown, **written, **kept, masters=masters)
+    return req.page("centre/shipment.html", houses=houses, **shown, **written, **kept, masters=masters)
 
 
 @router.get("/shipments/{awb}/pdf")

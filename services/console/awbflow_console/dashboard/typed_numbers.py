@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from awbflow.domain.formats import FORMATS, NumberFormat, is_valid
-from awbflow.lists.parse.cells import Damage, damage_of, lengths, number_in, text_of
+from awbflow.domain.formats import IATA, SHORTEST, NumberFormat, is_valid
+from awbflow.lists.parse.cells import Damage, damage_of, described, lengths, number_in, text_of
 
 _CELL_ENDS = re.compile(r"[\t;|]")
 _WORDS = re.compile(r"\d[.,]\d+E\+?\d+|[^\W_]+", re.IGNORECASE | re.ASCII)
 _CAPTION = re.compile(r"\b(?:[mh]?awb|trk)(?=\d)", re.IGNORECASE)
 _MOST_GROUPS = 6
-_SHORTEST = min(one.length for one in FORMATS.values())
 _LONGEST_QUOTED = 60
 
 
@@ -30,7 +29,7 @@ def numbers_in(text: str, formats: Sequence[NumberFormat]) -> ParsedNumbers:
         awbs += [one for one, trouble in found if not trouble]
         left_out += [(one, trouble) for one, trouble in found if trouble]
         if not found:
-            left_out.append((line, f"it holds no {lengths(formats)}-digit number"))
+            left_out.append((line, f"it holds no {described(formats)}"))
     return ParsedNumbers(list(dict.fromkeys(awbs)), [(quoted[:_LONGEST_QUOTED], why) for quoted, why in left_out])
 
 
@@ -56,7 +55,7 @@ def _in_cell(cell: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, 
 
 def _number(text: str, formats: Sequence[NumberFormat]) -> str | None:
     """The number that the text is, if any. It may follow its carrier's prefix, as customs papers write it."""
-    if not _SHORTEST <= len(text) <= _LONGEST_QUOTED:
+    if not SHORTEST <= len(text) <= _LONGEST_QUOTED:
         return None
     bare = re.sub(r"[\s-]", "", text)
     prefixed = (rest for one in formats if one.prefix and one.passes(rest := bare.removeprefix(one.prefix)))
@@ -65,8 +64,12 @@ def _number(text: str, formats: Sequence[NumberFormat]) -> str | None:
 
 def _belong_together(sizes: tuple[int, ...], number: str, formats: Sequence[NumberFormat]) -> bool:
     """Whether groups of digits are one number. A weight and a date can add up to the length and pass the check."""
+    is_house = not number.isdigit() and any(one.fits(number) for one in formats if one.is_pattern)
+    has_airport = sizes in ((3, 3, 8), (3, 3, 4, 4)) and IATA.fits(number)
     is_in_thousands = set(sizes[1:]) == {3} and is_valid(number, formats)
-    return len(sizes) == 1 or is_in_thousands or any(sizes in one.groupings for one in formats)
+    return (
+        len(sizes) == 1 or is_in_thousands or is_house or has_airport or any(sizes in one.groupings for one in formats)
+    )
 
 
 def _rejection(word: str, formats: Sequence[NumberFormat]) -> str | None:

@@ -125,6 +125,8 @@ def caution(one: Candidate) -> str:
     captions = {seen.caption for seen in one.seen}
     if any(seen.is_corrected for seen in one.seen):
         return "It is struck through, or corrected by hand or in a note."
+    if one.links.houses:
+        return "It is a master. A house's own papers go under the house."
     if one.is_master:
         return "It is given as the master number of several pieces."
     if one.is_something_else:

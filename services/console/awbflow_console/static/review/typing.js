@@ -2,7 +2,9 @@
 
 import { ask } from "../console.js";
 
-export const grouped = (awb) => (awb.length === 12 ? awb.match(/.{4}/g).join(" ") : awb);
+const SHORTEST_HOUSE = 4;
+
+export const grouped = (awb) => (/^\d{12}$/.test(awb) ? awb.match(/.{4}/g).join(" ") : awb);
 
 export class Typing {
   /** The server's answer for the text as it now stands, or null. */
@@ -19,6 +21,10 @@ export class Typing {
     return this.box.value.trim();
   }
 
+  get takesHouses() {
+    return "houses" in this.box.dataset;
+  }
+
   set(text) {
     this.box.value = text;
     this.checking = this.#check();
@@ -30,15 +36,17 @@ export class Typing {
     const { text } = this;
     const length = text.replace(/[^\p{L}\p{N}]/gu, "").length;
     this.checked = null;
-    this.#say(text && `${length} of ${this.box.dataset.lengths} digits`);
-    if (length < parseInt(this.box.dataset.lengths)) return;
+    this.#say(text && !this.takesHouses ? `${length} of ${this.box.dataset.lengths} digits` : "");
+    if (length < (this.takesHouses ? SHORTEST_HOUSE : parseInt(this.box.dataset.lengths))) return;
     const answer = await ask(`${this.path}/check?${new URLSearchParams({ text })}`).catch((error) => ({ error }));
     if (text !== this.text) return;
     if (answer.error) return this.#say(answer.error.message, "bad");
+    if (!answer.awb && this.takesHouses) return this.#say("That is not a whole AWB or house number");
     if (!answer.awb) return this.#say(`That is not an AWB, which has ${this.box.dataset.lengths} digits`, "bad");
     this.checked = answer;
     const listing = answer.is_listed ? "Listed" : "Not listed";
-    if (answer.passes_check) this.#say(`${listing} · check digit right`, answer.is_listed ? "good" : "warn");
+    if (!answer.has_check_digit) this.#say(`${listing} · ${answer.passes_check ? "a house number" : "unlike any listed house"}`, answer.is_listed ? "good" : "warn");
+    else if (answer.passes_check) this.#say(`${listing} · check digit right`, answer.is_listed ? "good" : "warn");
     else this.#say(`${listing} · wrong check digit`, "bad");
   }
 
