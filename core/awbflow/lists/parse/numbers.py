@@ -87,14 +87,16 @@ class NumberReader:
 
     def _formats(self, column: Column, texts: dict[int, str], *, are_masters: bool) -> Sequence[NumberFormat]:
         """The formats that a whole column has. Its sample may have missed a carrier."""
-        row_of = {text: row for row, text in texts.items()}
 
         def is_named(text: str, one: NumberFormat) -> bool:
-            cells = column.sheet.rows[row_of[text] - 1]
+            cells = column.sheet.rows[next(row for row in texts if texts[row] == text) - 1]
             return any(folded(text_of(cell)).startswith(one.name.partition("-")[0]) for cell in cells)
 
-        is_airlines = are_masters and FEDEX not in column.formats
-        return carriers_in(row_of, [*self.declared, *[IATA] * is_airlines], is_named) or column.formats
+        if len(texts) > SAMPLE_ROWS and column.mostly_passes_check:
+            known = column.formats
+        else:
+            known = [*self.declared, *[IATA] * (are_masters and FEDEX not in column.formats)]
+        return carriers_in(set(texts.values()), known, is_named) or column.formats
 
     def _note_houses(self, houses: Collection[str]) -> None:
         declared = {house: format_of(house, self.declared) for house in houses} if self.declared else {}
