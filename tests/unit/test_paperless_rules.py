@@ -76,6 +76,11 @@ def test_every_form_of_a_webhook_names_its_document_whatever_the_title(number, t
         assert document_id_in(body.encode()) == number
 
 
+def test_a_house_number_in_paperlesss_text_is_a_hint():
+    hints = hints_in("MAWB 176-48219371\nHAWB szx-2701001", named(["iata", "SZX#######"]))
+    assert hints == ["17648219371", "SZX2701001"]
+
+
 @pytest.mark.parametrize(
     "body",
     [b"", b"{}", b"[1]", b"\xff", b"[" * 9000, b"doc_id=0", b"doc_id=9999999999", b"doc_id=1&doc_url=/documents/2/"],

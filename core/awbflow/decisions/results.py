@@ -15,11 +15,13 @@ from awbflow.domain.containers import Skipped
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.dispositions import Documents, documents_of
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import FORMATS, format_of
 from awbflow.domain.page_results import DocumentResult, PageResults
 from awbflow.domain.screening import RepeatStatus, Screened
 from awbflow.domain.tagging import Tagged
 from awbflow.enrichment import taggings
 from awbflow.lists import houses
+from awbflow.sites import store as site_store
 from awbflow.submissions import shipment_search, unaided
 
 _PAGE_SIZE = 500
@@ -101,6 +103,7 @@ def in_order(
     conditions = [submissions.c.status == status] if status else []
     if awb:
         names = [site] if site else db.scalars(select(sites.c.name)).all()
+        _check_whole(db, names, awb)
         ids = {one for name in names for one in db.scalars(shipment_search.submission_ids(name, awb))}
         conditions.append(submissions.c.id.in_(ids))
     elif site:
@@ -121,6 +124,7 @@ def newest(db: Connection, site: str, search: Search, most: int, after: str | No
     """A page of the results that fit, newest first, going on after the submission with that id."""
     column = submissions.c
     if search.awb:  # the site is asked in the subquery alone, or SQLite would walk all its submissions by time
+        _check_whole(db, [site], search.awb)
         query = _WITH_DECISION.where(column.id.in_(shipment_search.submission_ids(site, search.awb)))
     else:
         query = _WITH_DECISION.where(column.site == site)
@@ -137,6 +141,14 @@ def newest(db: Connection, site: str, search: Search, most: int, after: str | No
             raise Refused("cursor: give the next_cursor of an earlier page.")
         query = query.where(tuple_(column.received_at, column.arrival) < tuple(last))
     return _results(db, db.execute(query.order_by(column.received_at.desc(), column.arrival.desc()).limit(most)).all())
+
+
+def _check_whole(db: Connection, names: Sequence[str], awb: str) -> None:
+    """Refuses a few digits that are no house number at any of these sites: finding nothing for them would mislead."""
+    if awb.isdigit() and len(awb) < min(one.length for one in FORMATS.values()):
+        filed = select(filings.c.id).where(filings.c.site.in_(names), filings.c.awb == awb).limit(1)
+        if not (db.scalar(filed) or any(format_of(awb, site_store.get(db, name).formats) for name in names)):
+            raise Refused(f"awb: give a whole number, such as 794627639561. {awb} is only a part of one.")
 
 
 def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Result]:

@@ -5,13 +5,15 @@ from playwright.sync_api import expect
 from awbflow.batches import print_queue
 from awbflow.db import tables
 from awbflow.decisions import store as decisions
-from awbflow.domain.decisions import Recommendation
+from awbflow.domain.decisions import Disposition, Document, Recommendation
 from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.shipment_list import AwbList
+from awbflow.lists import store as lists
 from devstack.samples import PASSWORD, awb, invoice, locked, waybill
 from tests.support.basics import eventually, publish, receive, result, rows
 from tests.support.browser import assert_accessible
-from tests.support.review_screen import CALM_MS, answer, at, filed, holder, look, press
+from tests.support.review_screen import CALM_MS, answer, at, cut, filed, holder, look, press
 from tests.support.stages import set_list
 from tests.support.stepwise import AWB, joined
 
@@ -23,6 +25,19 @@ LEFTMOST_BLUE = """(canvas) => {
     if (data[at + 2] - data[at] > 100) return [x / width, y / height];
   }
 }"""
+
+
+def test_a_scanned_house_number_is_not_taken_for_shortcuts(windows, embedded):
+    with embedded.database.transaction() as db:
+        lists.replace(db, "yyz", AwbList({"SZX2701001"}, formats=("SZX#######",)))
+    case = cut(embedded, Document((1,), Disposition.OPEN, reason=Reason.NO_NUMBER))
+    page = windows.open("reviewer", "ana")
+    page.goto(at(case))
+    look(page, case)
+    press(page, "Shift+S", "Shift+Z", "Shift+X", *"-2701001")
+    expect(page.locator("#checked")).to_have_text("Listed · a house number")
+    press(page, "Enter")
+    eventually(lambda: filed(embedded, case) == [("SZX2701001", [1])])
 
 
 def test_a_shift_by_keyboard_ends_in_a_batch(windows, embedded, pipeline, tmp_path):

@@ -3,18 +3,23 @@
 import pytest
 
 from awbflow.decisions import results
+from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.policy import Policy, Rules
 from awbflow.lists import houses, list_formats, store as lists
 from awbflow.lists.houses import Consolidation
 from awbflow.lists.parse import manual_entry
+from awbflow.operations import review
 from awbflow.retention import awb_input
 from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
 from awbflow_match.decide.recheck import recheck_cases
 from awbflow_match.decide.stage import decide
 from awbflow_match.extract.stage import extract
 from tests.support.api import assert_problem, client
+from tests.support.basics import publish
 from tests.support.lists import A, Watched, do, live
 from tests.support.stages import call, decided, latest
 
@@ -78,6 +83,22 @@ def test_a_house_can_be_typed_in_any_way(ports):
     for typed in "1764821937", "../..", "=1+1", "com1", "Ä1234":
         with pytest.raises(Refused, match="11-digit number or house number like"):
             manual_entry.number(typed, site)
+
+
+def test_a_person_files_a_houses_page_with_no_warning_of_its_master(ports):
+    put(ports, f"{M},{H1}", f"{M},{H2}")
+    publish(ports, "automation.mode=suggest")
+    case = decided(ports, f"{H1}    MAWB {M}")
+
+    def doubts(awb):
+        with ports.database.reading() as db:
+            ruling = ManualDecision((Filing(awb, (1,)),))
+            return review.doubts(db, sites.get(db, "yyz"), submissions.get(db, "yyz", case), ruling)
+
+    assert doubts(H1) == []
+    assert doubts(M) == [f"Page 1 shows {H1}, but would not be filed under it."]
+    assert doubts("NEW77")[0] == "NEW77 has none of this site's formats."
+    assert_problem(client(ports).get("/v1/submissions", params={"awb": "1001"}), 422)
 
 
 def test_a_policy_that_names_formats_keeps_to_them_until_it_names_none(ports):

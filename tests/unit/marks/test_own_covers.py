@@ -31,6 +31,17 @@ def test_a_cover_with_nothing_behind_it_is_read_without_a_barcode(look, device):
     assert look(through(device, printed(documents=0, pages=0))).pages[0].cover == Cover(AWB, 0)
 
 
+@pytest.mark.parametrize("device", ["digital", "grey"])
+@pytest.mark.parametrize("is_house", [True, False])
+def test_a_cover_names_its_master_or_houses_and_comes_back_as_its_own_shipments(look, device, is_house):
+    master, houses = "17648219371", tuple(f"SZX{2701001 + step}" for step in range(20))
+    pdf = printed(awb=houses[0], masters=(master,)) if is_house else printed(awb=master, houses=houses)
+    assert (f"UNDER MASTER {master}" if is_house else f"{houses[15]} and 4 more") in pdf[0].get_text()
+    evidence = look(through(device, pdf), formats=("iata", "SZX#######"))
+    assert evidence.pages[0].cover == Cover(own := houses[0] if is_house else master, 3)
+    assert {seen.value for seen in evidence.observations} & {master, *houses} == {own}
+
+
 def test_a_fax_machines_header_is_not_writing(look):
     pdf = printed()
     pdf[0].insert_text((20, 18), "02/01/2027 09:12   FROM DEPOT   P.1", fontname="cobo", fontsize=10)

@@ -44,7 +44,7 @@ class NumberReader:
     def why_none(self, columns: Sequence[Column]) -> str:
         """Why no column has any number."""
         if self.finds:
-            return f"it holds no {described([FEDEX])}s, no other carrier's, and no column headed HAWB"
+            return f"it holds no {described([FEDEX])}s, no other carrier's, and no houses under a header such as HAWB"
         for column in columns:
             self._advise_on([text for _, text in islice(column.entries(), SAMPLE_ROWS)])
         return "; ".join([f"it holds no {described(self.declared).replace('number', 'numbers')}", *self.advice])

@@ -13,7 +13,7 @@ from awbflow.domain.archive import each_of
 from awbflow.domain.decisions import Disposition
 from awbflow.domain.dispositions import open_pages, pages_of, without
 from awbflow.domain.errors import Erased, Refused
-from awbflow.domain.formats import is_valid
+from awbflow.domain.formats import format_of, is_valid
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import Box
 from awbflow.domain.roles import Role
@@ -56,6 +56,7 @@ class NumberCheck:
     """None until it is whole."""
     passes_check: bool = False
     is_listed: bool = False
+    has_check_digit: bool = True
 
 
 @router.get("")
@@ -155,4 +156,5 @@ def check(req: Viewer, submission_id: UUID, text: Annotated[str, Query(max_lengt
         except Refused:
             return NumberCheck(None)
         listed = lists.listed(db, req.site.name, lists.current_version(db, req.site.name), [awb])
-    return NumberCheck(awb, is_valid(awb, req.site.formats), awb in listed)
+    found = format_of(awb, req.site.formats)
+    return NumberCheck(awb, is_valid(awb, req.site.formats), awb in listed, bool(found and not found.is_pattern))

@@ -57,7 +57,7 @@ _ADVICE = {
     Reason.UNREADABLE_NUMBER: "Read it yourself. It may be a second shipment's.",
     Reason.MASTER_ONLY: "Look for the piece's own number.",
     Reason.NO_HOUSE: "Find its house by the consignee. Only the master's own waybill and manifest go under the master.",
-    Reason.UNKNOWN_HOUSE: "Read the house number. If it is of a new series, add it to the list and retry.",
+    Reason.UNKNOWN_HOUSE: "Read the house number. If it is of a new series, park it until the list has one.",
     Reason.OTHER_MASTER: "The house may have moved to another flight, or a number is mistyped. Go by the consignee.",
     Reason.TOO_MANY_NUMBERS: "Not every number is shown here, so go by the pages.",
     Reason.CANDIDATE_REJECTED: "Go by the page, and not by the reading.",

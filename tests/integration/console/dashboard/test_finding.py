@@ -9,6 +9,8 @@ from hypothesis import given, strategies as st
 from awbflow.domain.formats import FEDEX, FORMATS
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.shipment_list import AwbList
+from awbflow.lists import store as lists
 from awbflow_console.dashboard import missing_paperwork, name_search, search, shipments
 from awbflow_console.dashboard.typed_numbers import numbers_in
 from devstack.samples import awb
@@ -87,6 +89,22 @@ def test_search_finds_by_number_name_and_id_within_its_site(app, ports, room):
     (batch,) = room.batches()
     for typed, path in ((filed.upper(), f"submissions/{filed}"), (f"{batch.name}.pdf", f"batches/{batch.id}")):
         assert client.get(f"{YYZ}/search", params={"q": typed}).headers["location"] == f"{YYZ}/{path}"
+
+
+def test_a_house_and_its_master_lead_to_each_other(app, ports):
+    master, houses = "17648219371", ["4711", "SZX2701001"]
+    links = [(house, master) for house in houses]
+    with ports.database.transaction() as db:
+        lists.replace(db, "yyz", AwbList({master, *houses}, formats=("iata", "####", "SZX#######"), houses=links))
+    client = visitor(app, "viewer")
+
+    def found(path, **query):
+        return list(dict.fromkeys(linked(client.get(f"{YYZ}{path}", params=query), "shipments")))
+
+    assert found("/search", q="hawb szx-2701001") == found("/search", q="szx27") == [houses[1], master]
+    assert found("/search", q="176-SZX-48219371") == [master, *houses]
+    assert (found("/shipments/4711"), found(f"/shipments/{master}")) == ([master], houses)
+    assert "check digit" not in words(client.get(f"{YYZ}/shipments/{houses[1]}"))
 
 
 def test_the_start_of_a_name_is_found_at_any_age_and_its_middle_by_looking_further_back(app, ports, monkeypatch):
