@@ -92,7 +92,7 @@ def test_a_person_files_a_houses_page_with_no_warning_of_its_master(ports):
 
     def doubts(awb):
         with ports.database.reading() as db:
-            ruling = ManualDecision((Filing(awb, (1,)),))
+            ruling = ManualDecision(1, (Filing(awb, (1,)),))
             return review.doubts(db, sites.get(db, "yyz"), submissions.get(db, "yyz", case), ruling)
 
     assert doubts(H1) == []
