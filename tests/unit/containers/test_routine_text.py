@@ -4,6 +4,7 @@
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from awbflow_render.containers.body import printout, rtf_body
 from awbflow_render.containers.body.words import Words
 from awbflow_render.containers.message import Message, lines_of
 from tests.support.mail_texts import INSTRUCTION
@@ -137,3 +138,21 @@ def test_a_forward_is_judged_by_the_mail_that_it_forwards(forward):
 
 def test_a_subject_can_be_the_message():
     assert [says_more("", one) for one in (INSTRUCTION, f"RE: {INSTRUCTION}", "Invoice 4711")] == [True, False, False]
+
+
+PIECES = [
+    *("<table>", "<tr>", "<td colspan=0>", "</table>", "<blockquote>", '<div class="gmail_quote">', "<pre>", "<li>"),
+    *("<style>a:b(,{color:x}</style>", '<p style="font-size:1.2.3px;color:rgb(999,0,0)">', "<img src=data:;base64,é>"),
+    *("{", "}", "\\u-1?", "\\u55357?", "\\'ff", "\\cell ", "\\row ", "\\pict ", "\\bin-3 ", "\\ansicpg0 ", "\\*"),
+    *("From: a@b.c", "Subject: x", WROTE, "-- Forwarded --", "\n", "\n> ", "Regards", "Hi", "\0", "\ufffc"),
+]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_words_before_any_broken_markup_are_judged_and_shown(rest):
+    body = f"{INSTRUCTION}\n{rest}".encode()
+    forms = (body, False), (body, True), (rtf_body.html_of(body).encode(), True)
+    for message in (Message(body=lines_of(content, None, is_html=is_html)) for content, is_html in forms):
+        assert (words := Words(message)).say_more()
+        assert INSTRUCTION in printout.as_text(message, words, {}, None).text

@@ -90,6 +90,8 @@ POINTERS = (
         "dokument dokumenten dokumenter faktura fakturan fakturaen packlista pakkeliste sändning forsendelse",
         "se finner finder följer følger ni du och og för for här her er är",
     ),
+    Pointer("liitteenä liitteessä ohessa", "asiakirjat lasku pakkauslista lähetyksen lähetykselle", "ja on ovat"),
+    Pointer("επισυνάπτεται επισυνάπτονται επισυνάπτω", "έγγραφα τιμολόγιο αποστολής", "το τα και για σας"),
     Pointer(
         "вложении вложение приложении прилагаю прилагаем прилагается прилагаются",
         "документ документы счет инвойс упаковочный лист накладная накладную отправке груз",
@@ -122,10 +124,10 @@ GREETINGS = (
     r"|guten (?:tag|morgen|abend)|sehr geehrter?|lieber?|bonjour|bonsoir|madame|monsieur|messieurs|chere?s?|hola"
     r"|buen(?:os|as)? (?:dias?|tardes|noches)|estimad[oa]s?|buongiorno|buonasera|salve|ciao|gentil[ei]|spett\.?le|ola"
     r"|bom dia|boa (?:tarde|noite)|prezad[oa]s?|car[oa]s?|beste|geachte|goedemorgen|goedemiddag|dzien dobry|witam"
-    r"|szanown[iya]|merhabal?a?r?|sayın|hej|hei|dobry den|здравствуите|добрыи день|уважаем\w+|مرحبا|السلام عليكم"
+    r"|szanown[iya]|merhabal?a?r?|sayın|hej|hei|καλημέρα|dobry den|здравствуите|добрыи день|уважаем\w+|مرحبا|السلام عليكم"
 )
 ADDRESSEES = (
-    "all team there everyone sir sirs madam madams or and colleague colleagues customer partner mr mrs ms dr damen und "
+    "all team import export customs there everyone sir sirs madam madams or and colleague colleagues customer partner mr mrs ms dr damen und "
     "herren herr frau zusammen kollegen à tous a todos señores señor señora tutti heer mevrouw panstwo коллеги"
 )
 UNSPACED_GREETINGS = (
@@ -141,7 +143,7 @@ THANKS = (
     r"|何卒)?(?:よろしく|宜しく)お願い(?:いた|致)?します|以上"
     r"|gru(?:ss|ß)e?|(?:liebe|schone) gru(?:ss|ß)e|lg|vg|groeten|bien a vous"
     r"|saluti|iyi calısmalar|b\.? ?rgds|祝好|顺祝商祺"
-    r"|مع التحية|تحياتي|all the best"
+    r"|مع التحية|تحياتي|all the best|saygılar\w*|kiitos|terveisin|με εκτίμηση|ευχαριστώ"
 )
 COURTESIES = (
     r"(?:i |we )?(?:hope|trust) (?:that )?(?:you are|you're|all is"

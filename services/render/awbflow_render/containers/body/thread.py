@@ -17,7 +17,8 @@ _BANNER = re.compile(r"-{2,} ?[^\W\d_][^\d]{1,40}?-{2,}")
 _ENDS_IN_COLON = re.compile(r"[:：]$")  # noqa: RUF001
 _LONG_NUMBER = re.compile(r"\d{7}|\d{4}[ -]\d{4}")
 _WROTE = re.compile(
-    r"wrote|schrieb|écrit|escri|escrev|scritto|schreef|skrev|napis|naps|yazd|kirjoitti|写道|寫道|пише", re.IGNORECASE
+    r"wrote|schrieb|écrit|escri|escrev|scritto|schreef|skrev|napis|pisze|naps|yazd|kirjoitti|写道|寫道|пише|έγραψε",
+    re.IGNORECASE,
 )
 _SUBJECT = re.compile(
     r"\*?(?:subject|betreff|objet|sujet|asunto|assunto|oggetto|onderwerp|[eä]mne|aihe|temat|předmět|tárgy|konu"
