@@ -82,6 +82,7 @@ class TestAHousesPapers:
             "House:",
             "分单号",
             "Guía hija:",
+            "B/L No:",
             "AWB:",
         ],
     )
@@ -175,6 +176,13 @@ class TestTheMastersPapers:
     def test_that_page_alone_is_not_the_house_s(self, head):
         assert fates(page(*head, *table(B))) not in ([B], [MASTER])
 
+    def test_a_later_page_with_a_block_for_each_house_needs_its_count(self):
+        first, second = ("MANIFEST", MAWB, f"HAWB: {A}", KESTREL, HARBOUR), ("", f"HAWB: {B}", KESTREL, PRAIRIE)
+        assert fates(page(*first, "Page 1 of 2"), page(*second, "Page 2 of 2")) == [MASTER, MASTER]
+        assert fates(page(*first), page(*second)) == [MASTER, "doubtful_number"]
+        assert fates(page(*second, "Page 2 of 2")) == ["doubtful_number"]
+        assert fates(page("INVOICE", KESTREL, PRAIRIE, "Page 1 of 2"), page(*second, "Page 2 of 2")) == [B, B]
+
     def test_a_manifest_with_another_master_s_house_is_in_doubt(self):
         assert fates(page("CARGO MANIFEST", MAWB, *table(A, ELSEWHERE))) == ["other_master"]
 
@@ -200,6 +208,11 @@ class TestTheMastersPapers:
 
     def test_but_not_one_whose_house_box_cannot_be_read(self):
         assert fates(scanned(page("INVOICE", "MAWB: 176-55302111", "HAWB: S** *"))) == ["no_house"]
+
+    @pytest.mark.parametrize("written", ["176 SZX 48219371", "176-SZX-48219371", "176 48219371"])
+    def test_its_airport_and_serial_are_no_house(self, written):
+        rules = Rules(("iata", "SZX########", "########"))
+        assert fates(page("CARGO MANIFEST", f"MAWB: {written}"), rules=rules) == [MASTER]
 
     def test_a_site_without_houses_files_a_house_s_papers_under_the_master(self):
         lines = page("HOUSE AIR WAYBILL", MAWB, "HAWB: SZX-2701001")

@@ -104,7 +104,7 @@ class RunFinder:
         houses = [
             house
             for house in houses
-            if not any(_overlap(house, run) and len(run.value) > len(house.value) for run in fitting)
+            if not any(_overlap(house, run) and run.end - run.start > house.end - house.start for run in fitting)
         ]
         return [run for run in runs if not any(_overlap(run, house) for house in houses)] + houses
 

@@ -86,7 +86,7 @@ class HousePages:
         houses = [one for one in places if self._is_house(one) and one.caption is not Caption.CONTRARY]
         is_table = any(map(page.is_in_table, houses))
         has_master = any(is_valid(run.value, self._carriers) for one in places for run in one.runs)
-        if not is_titled_house and self._continues_manifest(facts, houses, is_table=is_table, has_master=has_master):
+        if not is_titled_house and self._continues_manifest(facts, is_table=is_table, has_master=has_master):
             facts = replace(facts, kind=PageKind.MANIFEST, has_heading=False, other_numbers=())
         if facts.kind is PageKind.MANIFEST:  # its many parties and references are its houses'
             return replace(facts, parties=(), references=(), is_legible=True, level=Level.MASTER)
@@ -103,7 +103,8 @@ class HousePages:
             unknown += self._unknown_in_corner(page, places)
         has_house = is_headed_house or given or unknown or page.has_unread_house(labels, places)
         level = Level.HOUSE if has_house else None
-        if (is_table and facts.kind is PageKind.OTHER) or (has_house and _is_per_manifest(facts, wording)):
+        is_listing = (is_table and facts.kind is PageKind.OTHER) or (given and self._may_continue_manifest(facts))
+        if is_listing or (has_house and _is_per_manifest(facts, wording)):
             level = Level.EITHER
         elif wording and not (has_house or houses) and facts.kind in (PageKind.WAYBILL, PageKind.LETTER):
             level = Level.MASTER
@@ -134,16 +135,20 @@ class HousePages:
                     place.caption = Caption.NUMBER
                     yield place
 
-    def _continues_manifest(
-        self, facts: PageFacts, houses: Sequence[Place], *, is_table: bool, has_master: bool
-    ) -> bool:
+    def _may_continue_manifest(self, facts: PageFacts) -> bool:
+        """Whether it could be a later page of a manifest that gives each house a block of fields."""
+        last = self._last
+        is_after = last is not None and (last.kind is PageKind.MANIFEST or last.level is Level.EITHER)
+        return _is_untitled(facts) and (facts.paging.number > 1 if facts.paging else is_after)
+
+    def _continues_manifest(self, facts: PageFacts, *, is_table: bool, has_master: bool) -> bool:
         last = self._last
         is_titled_again = facts.kind is PageKind.MANIFEST and not has_master
         if not (last and last.kind is PageKind.MANIFEST and (is_titled_again or facts.kind in _MAY_BE_WAYBILLS)):
             return False
         if facts.paging and last.paging:
             is_next = facts.paging.number == last.paging.number + 1 and facts.paging.total == last.paging.total
-            return is_next and (is_table or not (houses or facts.has_heading or _has_invoice(facts)))
+            return is_next and (is_table or is_titled_again or _is_untitled(facts))
         is_complete = last.paging is not None and last.paging.number == last.paging.total
         is_first = facts.paging is not None and facts.paging.number == 1
         is_another_paper = not is_titled_again and (facts.has_heading or _has_invoice(facts))
@@ -259,6 +264,10 @@ def _caption_corner(houses: Sequence[Place], page: _Page, *, is_titled_house: bo
 def _is_alone(run: Run) -> bool:
     rest = run.line.text[: run.start] + run.line.text[run.end :]
     return sum(map(str.isalnum, rest)) <= (run.line.reader != TEXT)
+
+
+def _is_untitled(facts: PageFacts) -> bool:
+    return facts.kind is PageKind.OTHER and not (facts.has_heading or _has_invoice(facts))
 
 
 def _has_invoice(facts: PageFacts) -> bool:

@@ -88,7 +88,7 @@ FORWARDERS_TERMS = {
     Term.ABBREVIATION: each("MBL, MWB, MAWBs, 主单号, 主單號, 主运单号, 总单号, 總單號, 主提单号, マスター番号"),
     Term.NAME: each(
         "master bill, master bill of lading, master B/L, guía madre, guía máster, LTA mère, conhecimento master",
-        "ana konşimento, 主单, 主單, 总运单",
+        "B/L, bill of lading, ana konşimento, 主单, 主單, 总运单",
     ),
     Term.HOUSE: each(
         "HAWB, HAWBs, HWB, HBL, HBOL, 分单号, 分單號, 分运单号, 分運單號, 分提单号, 分提單號, ハウス番号, 하우스번호"

@@ -88,7 +88,7 @@ class Consolidations:
         is_astray = any(masters and awb not in masters for masters in of_houses)
         if masters := shown.values(CandidateRole.CONSOLIDATION):
             listed = self._listing.masters_of(awb)
-            is_astray = not masters <= listed if listed else not (shown.own or self.is_house(awb))
+            is_astray = not masters <= listed if listed else not (shown.own or self.is_house(awb) or awb in masters)
         return Reason.OTHER_MASTER if is_astray else None
 
     def _may_be_master(self, value: str) -> bool:
