@@ -75,7 +75,7 @@ def _is_added(annotation: mupdf.PdfObj) -> bool:
 
 
 def _on_page(page: pymupdf.Page, added: list[mupdf.PdfObj]) -> Annotations:
-    placement = mupdf.FzMatrix(*to_display(page))
+    placement = to_display(page)
     shown = [one for one in added if _kind(one) != "Widget" and not _is_hidden(one)]
     written = list(_written(shown))
     comments = (
@@ -98,7 +98,7 @@ def _is_subordinate(annotation: mupdf.PdfObj) -> bool:
     return _kind(annotation) == "Popup" or annotation.pdf_dict_gets("RT").pdf_to_name() == "Group"
 
 
-def _notes(page: pymupdf.Page, written: list[tuple[mupdf.PdfObj, str]], placement: mupdf.FzMatrix) -> Iterator[Note]:
+def _notes(page: pymupdf.Page, written: list[tuple[mupdf.PdfObj, str]], placement: pymupdf.Matrix) -> Iterator[Note]:
     boxes = {one.pdf_annot_obj().pdf_to_num(): one for one in _loaded(page, fields=False)} if written else {}
     words = _words(page) if any(_kind(one) in _ON_TEXT for one, _ in written) else []
     numbers: dict[int, int] = {}
@@ -118,7 +118,7 @@ def _notes(page: pymupdf.Page, written: list[tuple[mupdf.PdfObj, str]], placemen
         yield Note(", ".join(filter(None, (what, author, note_text.date_of(one)))), text, box)
 
 
-def _cut_off_fields(page: pymupdf.Page, placement: mupdf.FzMatrix) -> Iterator[Note]:
+def _cut_off_fields(page: pymupdf.Page, placement: pymupdf.Matrix) -> Iterator[Note]:
     """The values that do not fit their fields."""
     form = mupdf.pdf_trailer(low_level(page.parent)).pdf_dict_getp("Root/AcroForm")
     for field in _loaded(page, fields=True):
@@ -152,7 +152,7 @@ def _words(page: pymupdf.Page) -> list[tuple[float, float, str]]:
     return [(*pymupdf.Point((one[0] + one[2]) / 2, (one[1] + one[3]) / 2) * turned, one[4]) for one in words]
 
 
-def _words_under(annotation: mupdf.PdfObj, words: list[tuple[float, float, str]], placement: mupdf.FzMatrix) -> str:
+def _words_under(annotation: mupdf.PdfObj, words: list[tuple[float, float, str]], placement: pymupdf.Matrix) -> str:
     lines = islice(_marked(annotation, placement), 2)
     under = (word for x0, y0, x1, y1 in lines for x, y, word in words if x0 <= x <= x1 and y0 <= y <= y1)
     return note_text.shortened(" ".join(under))
@@ -173,7 +173,7 @@ def _is_hidden(annotation: mupdf.PdfObj) -> bool:
     return bool(annotation.pdf_dict_gets("F").pdf_to_int() & _UNSEEN)
 
 
-def _marked(annotation: mupdf.PdfObj, placement: mupdf.FzMatrix) -> Iterator[Box]:
+def _marked(annotation: mupdf.PdfObj, placement: pymupdf.Matrix) -> Iterator[Box]:
     """A box for each line of the text that it marks."""
     corners = annotation.pdf_dict_gets("QuadPoints")
     if not corners.pdf_array_len():
@@ -182,12 +182,12 @@ def _marked(annotation: mupdf.PdfObj, placement: mupdf.FzMatrix) -> Iterator[Box
         yield _shown(mupdf.fz_rect_from_quad(mupdf.pdf_to_quad(corners, first)), placement)
 
 
-def _box(annotation: mupdf.PdfObj, placement: mupdf.FzMatrix) -> Box:
+def _box(annotation: mupdf.PdfObj, placement: pymupdf.Matrix) -> Box:
     return _shown(annotation.pdf_dict_gets("Rect").pdf_to_rect(), placement)
 
 
-def _shown(rect: mupdf.FzRect, placement: mupdf.FzMatrix) -> Box:
-    shown = mupdf.fz_transform_rect(rect, placement)
+def _shown(rect: mupdf.FzRect, placement: pymupdf.Matrix) -> Box:
+    shown = pymupdf.Rect(rect) * placement
     edges = shown.x0, shown.y0, shown.x1, shown.y1
     left, top, right, bottom = (round(edge, 2) if math.isfinite(edge) else 0 for edge in edges)  # JSON lacks infinity
     return left, top, right, bottom
