@@ -22,7 +22,7 @@ ARG SERVICE
 # Render's fonts have the widths of Calibri, Cambria, Arial, Times and Courier, and the letters of other scripts.
 RUN case "$SERVICE" in \
         ocr) programs="tesseract-ocr tesseract-ocr-eng" ;; \
-        render) programs="libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui \
+        render) programs="libreoffice-writer libreoffice-calc libreoffice-impress \
             fonts-crosextra-carlito fonts-crosextra-caladea fonts-liberation2 fonts-dejavu-core fonts-noto-cjk \
             fonts-noto-core" ;; \
     esac \

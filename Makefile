@@ -22,7 +22,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test test-fast test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: bench-desk bench-forwarders bench-stacks bench-marks bench-photos
+.PHONY: bench-office bench-desk bench-forwarders bench-stacks bench-marks bench-photos
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-transcripts
@@ -146,6 +146,9 @@ bench-speed: $(CORPUS)/identify.csv ## Time a page on one core, beside whole-pag
 
 bench-memory: $(INSTALLED) ## Measure peak memory on a 50-page and a 500-page scan
 	$(BIN)/python -m benchmarks.memory
+
+bench-office: $(INSTALLED) ## Time small and long Office files, and refusing one that is too long
+	$(BIN)/python -m benchmarks.office
 
 bench-upload: $(INSTALLED) ## Measure the server's memory on a small and a 200 MB upload
 	$(BIN)/python -m benchmarks.upload

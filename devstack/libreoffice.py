@@ -4,7 +4,7 @@ from awbflow_render.office.installation import find
 from devstack import debian
 from devstack.errors import StackError
 
-PACKAGES = ("libreoffice-writer-nogui", "libreoffice-calc-nogui", "fonts-liberation", "fonts-dejavu-core")
+PACKAGES = ("libreoffice-writer", "libreoffice-calc", "fonts-liberation", "fonts-dejavu-core")
 
 
 def install() -> None:

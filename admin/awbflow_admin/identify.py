@@ -49,6 +49,7 @@ from awbflow_match.rules.recommend import ReadMore
 from awbflow_ocr.deep_reader import DeepReader, Request
 from awbflow_ocr.fast_reader import FastReader
 from awbflow_render.containers.unpacker import Unpacker, members_of
+from awbflow_render.office.stored import InScratchFile
 from awbflow_render.renderer import Renderer
 
 log = structlog.get_logger()
@@ -143,14 +144,22 @@ class Identifier:
     def _open(self, arrival: _Arrival, one: _Paperwork, original: BinaryIO, refusal: Reason | None = None) -> None:
         """Takes a document as far as it gets without its relatives, or opens a container's members."""
         arrival.files.append(one.file)
+        with scratch_file() as converted:
+            if self._read(arrival, one, original, InScratchFile(converted), refusal):
+                self._expand(arrival, one, converted if converted.tell() else original, is_carrier=True)
+
+    def _read(
+        self, arrival: _Arrival, one: _Paperwork, original: BinaryIO, converted: InScratchFile, refusal: Reason | None
+    ) -> bool:
+        """Returns whether it is a document with files attached."""
         has_attachments = False
         try:
             if refusal:
                 raise BadDocument(refusal)
             with scratch_file() as clean:
-                if (text := self._renderer.render_if_document(original, clean)) is None:
+                if (text := self._renderer.render_if_document(original, clean, converted)) is None:
                     self._expand(arrival, one, original)
-                    return
+                    return False
                 one.readings, one.file.pages = [text], len(text.pages)
                 has_attachments = text.has_attachments
                 self._advance(one, clean, (lambda _: None) if one.file.parent or has_attachments else None)
@@ -162,8 +171,7 @@ class Identifier:
         except Failed as failure:
             one.end_in(_quarantined(failure))
         arrival.add(one)
-        if has_attachments:
-            self._expand(arrival, one, original, is_carrier=True)
+        return has_attachments
 
     def _expand(
         self, arrival: _Arrival, container: _Paperwork, original: BinaryIO, *, is_carrier: bool = False

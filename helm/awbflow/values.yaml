@@ -128,7 +128,7 @@ pools:
   render: &render
     workers: 1
     databaseConnections: 3
-    resources: {requests: {cpu: "1"}, limits: {memory: 6Gi}}
+    resources: {requests: {cpu: "1", memory: 768Mi}, limits: {memory: 6Gi}}  # LibreOffice stays loaded.
     scratch: {size: 3Gi}
   ocr:
     workers: 1

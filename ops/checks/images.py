@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from awbflow_render.office import installation
 from devstack.install import from_conda_forge
 from devstack.stack import Service
 
@@ -43,6 +44,7 @@ def build(root, services):
         run(UV, "pip", "check", "--python", root / name)
         run(UV, "pip", "install", "--python", root / name, "--no-deps", wheel)
     (root / "ocr" / "bin" / "tesseract").symlink_to(shutil.which("tesseract"))
+    (root / "render" / "bin" / "soffice").symlink_to(installation.find().program)
     return {name: root / name / "bin" for name in services}
 
 

@@ -51,7 +51,7 @@ class _SpareChildren:
             self._close(sandbox)
         else:
             with self._lock:
-                self._spare.insert(0, ((sandbox._module, sandbox._limits), sandbox._child))
+                self._spare.insert(0, ((sandbox._module, sandbox._limits, sandbox._workspace), sandbox._child))
                 sandbox._child = None
             self.end(keeping=_MOST_SPARE_CHILDREN)
 

@@ -22,8 +22,8 @@ _SCRATCH = "Point TMPDIR at a writable volume with more room."
 _SANDBOX = "It needs scratch space, leave to start a process and add a seccomp filter, and AWBFLOW_SANDBOX_MEMORY_MB."
 _TESSERACT = "Install tesseract-ocr with its English data, and put it on PATH."
 _LIBREOFFICE = (
-    "Install LibreOffice with Writer and Calc (on Debian, libreoffice-writer and libreoffice-calc; not the snap or "
-    "Flatpak). Until then, Office and text files wait as needs_libreoffice."
+    "Install LibreOffice with Writer and Calc (on Debian, libreoffice-writer and libreoffice-calc; not their -nogui "
+    "forms, the snap or the Flatpak). Until then, Office and text files wait as needs_libreoffice."
 )
 
 

@@ -28,6 +28,7 @@ _KINDS = {
     "excerpt": "excerpt",
     "archived": "cached archive file",
     "unlocked.pdf": "unlocked copy",
+    "converted.pdf": "converted copy",
 }
 
 

@@ -15,7 +15,7 @@ from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.telemetry import metrics
-from awbflow.submissions.derivatives import UNLOCKED, Derivatives
+from awbflow.submissions.derivatives import STAND_INS, Derivatives
 
 _NO_USE = MissingObject, BadDocument, Erased
 _LOCKS = [Lock() for _ in range(4)]  # a screen asks for many pages of one copy at once
@@ -45,7 +45,7 @@ def _rebuild(ports: Ports, key: str, site: str, sha256: str) -> None:
         twins = db.execute(_ORIGINALS.filter_by(site=site, sha256=sha256)).all()
     known = {row.pages for row in twins if row.pages}
     with closing(Sandbox("awbflow.documents.pages.clean_copy", ports.limits)) as sandbox:
-        for source in (derivatives.key(UNLOCKED), *(row.original for row in twins)) if twins else ():
+        for source in (*map(derivatives.key, STAND_INS), *(row.original for row in twins)) if twins else ():
             with suppress(*_NO_USE), ports.objects.open(source) as original, scratch_file() as clean:
                 pages = sandbox.run("clean_copy", int, source=original, output=clean, steps=2 * ports.limits.pages)
                 if known <= {pages}:  # filings name pages by number, and a later release might count otherwise

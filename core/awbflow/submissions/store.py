@@ -134,6 +134,11 @@ def set_contents(db: Connection, submission_id: str, skipped: Sequence[Skipped],
     db.execute(update(submissions).filter_by(id=submission_id).values(skipped=skipped, sender=sender))
 
 
+def add_skipped(db: Connection, submission_id: str, more: Sequence[Skipped]) -> None:
+    known = msgspec.convert(db.scalar(select(submissions.c.skipped).filter_by(id=submission_id)) or [], list[Skipped])
+    db.execute(update(submissions).filter_by(id=submission_id).values(skipped=list(dict.fromkeys((*known, *more)))))
+
+
 def set_clean(db: Connection, submission_id: str, key: str, pages: int) -> None:
     """Records its clean copy before its scans are read, so that a person can file it even if they never are."""
     unread = {"clean": key, "pages": pages, "page_kinds": [PageKind.OTHER] * pages}

@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 
+from awbflow.domain.containers import Skip, Skipped
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.disk import scratch_file
@@ -11,19 +12,26 @@ from awbflow.infra.messages.events import Rendered, Submitted
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.submissions import store as submissions
-from awbflow.submissions.derivatives import UNLOCKED, Derivatives
+from awbflow.submissions.derivatives import CONVERTED, UNLOCKED, Derivatives
 from awbflow.worker.stage import Stage
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_render.containers.members import expand
 from awbflow_render.containers.unpacker import Unpacker
+from awbflow_render.office.resume import resume_cases
+from awbflow_render.office.stored import InStore
 from awbflow_render.renderer import Renderer
+
+_LOOK_FOR_LIBREOFFICE_SECONDS = 10
 
 
 def stage(settings: Settings) -> Stage:
     ending = ExitStack()
     renderer = ending.enter_context(closing(Renderer(settings.limits)))
     unpacker = ending.enter_context(closing(Unpacker(settings.limits)))
-    return Stage("render", (Submitted,), partial(render, renderer, unpacker), close=ending.close)
+    handle, tick = partial(render, renderer, unpacker), partial(resume_cases, renderer.converter)
+    return Stage(
+        "render", (Submitted,), handle, tick=tick, tick_seconds=_LOOK_FOR_LIBREOFFICE_SECONDS, close=ending.close
+    )
 
 
 def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: UnitOfWork) -> None:
@@ -45,7 +53,7 @@ def _render(
     metrics.CACHE.labels("render", "hit" if text else "miss").inc()
     if text is None or not work.ports.objects.exists(clean_key):
         with work.ports.objects.open(event.original) as original, scratch_file() as clean:
-            if (text := renderer.render_if_document(original, clean)) is None:
+            if (text := renderer.render_if_document(original, clean, InStore(work.ports.objects, derivatives))) is None:
                 if work.replay_id is not None:  # a replay makes no submissions
                     raise BadDocument(Reason.NOT_A_DOCUMENT)
                 expand(unpacker, event.submission_id, original, work)
@@ -56,8 +64,11 @@ def _render(
     is_left_unread = policy.numbers.trust_names or submission.context.is_mail_text
     ocr_pages = () if is_left_unread else tuple(page.page for page in text.pages if page.needs_ocr)
     if text.has_attachments and event.original and work.replay_id is None:
-        with work.ports.objects.open(event.original) as original:
-            expand(unpacker, event.submission_id, original, work, is_carrier=True)
+        converted = derivatives.key(CONVERTED)  # an Office file's comments may need sheets of their own
+        with work.ports.objects.open(converted if work.ports.objects.exists(converted) else event.original) as pdf:
+            expand(unpacker, event.submission_id, pdf, work, is_carrier=True)
+    if text.skipped and work.replay_id is None:
+        submissions.add_skipped(work.db, event.submission_id, [Skipped(name, Skip(why)) for name, why in text.skipped])
     if ocr_pages and work.replay_id is None:
         submissions.set_clean(work.db, event.submission_id, clean_key, len(text.pages))
     work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))

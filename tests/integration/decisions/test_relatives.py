@@ -209,7 +209,11 @@ def test_a_zip_file_with_a_folder_for_each_shipment(small_post):
 
 
 def test_scans_in_a_mail_are_decided_alike_by_the_workers_and_by_identify(ports, tmp_path):
-    members = ("bare.pdf", scanned(BARE[1])), ("numbered.pdf", scanned(invoice(A, seed=1))), ("sums.xls", b"no paper")
+    members = (
+        ("bare.pdf", scanned(BARE[1])),
+        ("numbered.pdf", scanned(invoice(A, seed=1))),
+        ("sums.xls", b"\1 no paper"),
+    )
     station, mail = Station(ports, tmp_path), eml(*members)
     with station.live():
         station.take("mail.eml", mail)

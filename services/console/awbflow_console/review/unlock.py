@@ -5,6 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter
 
 from awbflow.decisions import cases, manual_review
+from awbflow.domain import file_kinds
 from awbflow.domain.errors import BadDocument, Conflict, Refused
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.infra.disk import scratch_file
@@ -28,6 +29,8 @@ def unlock(req: Reviewer, submission_id: UUID, password: Secret) -> Done:
     with scratch_file() as unlocked:
         try:
             with req.ports.objects.open(submission.original) as original, req.app.sandboxes.one() as sandbox:
+                if file_kinds.kind_of(original.read(file_kinds.HEAD_BYTES)) is not file_kinds.PDF:
+                    raise Conflict("Only a PDF can be unlocked here. Save it without its password, and upload that.")
                 sandbox.run("unlock", type(None), {"password": password}, source=original, output=unlocked)
         except BadDocument as refused:
             if refused.reason is not Reason.PASSWORD_PROTECTED:

@@ -1,5 +1,6 @@
 """Widens a sheet's columns and wraps its text, so that no cell is cut off or shown as ###."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,13 +17,16 @@ _PADDING, _LINE_SPACING = 11.0, 1.2
 _WIDEST_UNWRAPPED, _NARROW_PROSE, _LONGEST_WORD = 220.0, 120.0, 300.0
 _MOST_LINES = 30  # a row that is higher than a page loses the rest
 _EMPTY_COLUMN = 4.0
+_WORD = re.compile(r"\S+\s*|\s+")
 
 
 @dataclass(frozen=True, slots=True)
 class Text:
     """A cell's text, measured in points."""
 
-    lines: list[float]
+    lines: list[list[float]]
+    """Each line's words, with the space after each."""
+    margin: float
     least: float
     """The narrowest column in which no word or number is broken."""
     size: float
@@ -32,10 +36,17 @@ class Text:
 
     @property
     def width(self) -> float:
-        return max(self.lines)
+        return self.margin + max(map(sum, self.lines))
 
     def height_in(self, width: float) -> float:
-        return self.size * _LINE_SPACING * sum(ceil(line / width) if self.wraps else 1 for line in self.lines)
+        count, room = len(self.lines), max(width - self.margin, self.size)
+        for words in self.lines if self.wraps else ():
+            used = 0.0
+            for word in words:
+                if used and used + word > room + self.size / 2:
+                    count, used = count + 1, 0
+                count, used = count + int(word // (room + self.size / 2)), used + word % (room + self.size / 2)
+        return self.size * _LINE_SPACING * count
 
 
 def measure(cell: Element, styles: odf.Styles) -> Text | None:
@@ -54,7 +65,8 @@ def measure(cell: Element, styles: odf.Styles) -> Text | None:
     least = max(widths) if is_number else min(margin + em * max(sum(map(_ems, one)) for one in words), _LONGEST_WORD)
     least = max(least, min(sum(widths) / _MOST_LINES, 2 * _LONGEST_WORD))
     align = look.get("fo:text-align", "start") if look.get("style:text-align-source") != "value-type" else "start"
-    return Text(widths, least, size, look.get("fo:wrap-option") == "wrap" and not is_number, is_number, align)
+    measured = [[em * sum(map(_ems, word)) for word in _WORD.findall(line)] for line in lines]
+    return Text(measured, margin, least, size, look.get("fo:wrap-option") == "wrap" and not is_number, is_number, align)
 
 
 def fit_cells(grid: Grid, styles: odf.Styles, page_width: float) -> None:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from dataclasses import dataclass
 from io import BytesIO
 from typing import BinaryIO
 
@@ -23,7 +23,7 @@ from awbflow.infra.disk import scratch_file
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.protocol import Workspace
 from awbflow.infra.sandbox.work_folder import work_folder
-from awbflow_render.office import installation, odf
+from awbflow_render.office import installation, plain_odf
 from awbflow_render.office.formats import Flat, Prepared
 from awbflow_render.office.installation import Installation
 
@@ -48,7 +48,7 @@ class Converter:
     def convert(self, source: BinaryIO, pdf: BinaryIO) -> bool:
         """Writes the file's pages to `pdf`. False, with nothing written, if it is no Office or text file."""
         with ExitStack() as stack:
-            copy, flat, printable = (stack.enter_context(scratch_file()) for _ in range(3))
+            copy, saved, printable = (stack.enter_context(scratch_file()) for _ in range(3))
             prepared = self._parser.run(
                 "prepare", list[Prepared], source=source, source_limit=self._limits.file_bytes, output=copy
             )
@@ -60,9 +60,9 @@ class Converter:
             if kind is Flat.SLIDES and not found.has(installation.IMPRESS):
                 raise BadDocument(Reason.NOT_A_DOCUMENT)
             if suffix:
-                self._open(copy, prepared[0], flat)
+                self._open(copy, prepared[0], saved)
             skipped += self._parser.run(
-                "lay_out", tuple[Skipped, ...], source=flat if suffix else copy, output=printable
+                "lay_out", tuple[Skipped, ...], source=saved if suffix else copy, output=printable
             )
             self._save_as(printable, kind, pdf, "pdf")
         # In the PDF itself, as a comment, so that one stored object holds both.
@@ -84,10 +84,12 @@ class Converter:
         if self._office and self._office[0] != found:
             self._stop()
         if found and not self._office:
-            opener = partial(_workspace, found)
-            self._office = found, Sandbox("awbflow_render.office.libreoffice_jobs", self._limits, workspace=opener)
+            self._office = (
+                found,
+                Sandbox("awbflow_render.office.libreoffice_jobs", self._limits, workspace=_Files(found)),
+            )
             try:
-                self._save_as(BytesIO(odf.EMPTY_TEXT), Flat.TEXT, BytesIO(), "pdf")
+                self._save_as(BytesIO(plain_odf.pages_of("trial")), Flat.TEXT, BytesIO(), "pdf")
             except (Failed, Unavailable) as error:
                 self._stop()
                 if isinstance(error, Unavailable) or error.reason is Reason.TIME_LIMIT:
@@ -100,10 +102,10 @@ class Converter:
         if office:
             office[1].close()
 
-    def _open(self, copy: BinaryIO, prepared: Prepared, flat: BinaryIO) -> None:
+    def _open(self, copy: BinaryIO, prepared: Prepared, saved: BinaryIO) -> None:
         try:
-            # Calc leaves most comments out of a flat file.
-            self._save_as(copy, prepared.suffix, flat, "ods" if prepared.flat is Flat.SHEETS else prepared.flat)
+            # As a package, since a flat file would lack most of Calc's comments and some objects' previews.
+            self._save_as(copy, prepared.suffix, saved, prepared.flat.removeprefix("f"))
         except BadDocument as refused:
             if prepared.is_encrypted and refused.reason is Reason.DAMAGED_FILE:
                 raise BadDocument(Reason.PASSWORD_PROTECTED) from refused
@@ -141,7 +143,13 @@ def left_out_of(pdf: BinaryIO) -> tuple[Skipped, ...]:
     return msgspec.json.decode(pdf.read().rpartition(_LEFT_OUT)[2], type=tuple[Skipped, ...])
 
 
-@contextmanager
-def _workspace(found: Installation) -> Iterator[Workspace]:
-    with work_folder() as folder:
-        yield Workspace(str(folder), [str(found.program.parent.parent), *_SYSTEM])
+@dataclass(frozen=True)
+class _Files:
+    """Gives each child of LibreOffice its workspace."""
+
+    found: Installation
+
+    @contextmanager
+    def __call__(self) -> Iterator[Workspace]:
+        with work_folder() as folder:
+            yield Workspace(str(folder), [str(self.found.program.parent.parent), *_SYSTEM])

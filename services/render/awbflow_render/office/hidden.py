@@ -9,7 +9,7 @@ _LINKS = {
     *("text:section-source", "table:table-source", "table:cell-range-source", "table:dde-links", "office:dde-source"),
     *("text:dde-connection-decls", "draw:floating-frame", "draw:plugin", "draw:applet"),
 }
-_PICTURES = ("draw:image", "draw:fill-image", "style:background-image", "text:list-level-style-image", "draw:object")
+_PICTURES = ("draw:image", "draw:fill-image", "style:background-image", "text:list-level-style-image")
 _UNWANTED = {
     *("office:scripts", "office:event-listeners", "svg:font-face-src", "text:file-name"),
     *("text:tracked-changes", "table:tracked-changes", "text:change", "text:change-start", "text:change-end"),
@@ -21,8 +21,16 @@ _STYLED = {"text:span": "text", "text:p": "paragraph", "text:h": "paragraph"}
 
 
 def remove_unseen(document: Element, styles: odf.Styles) -> list[Skipped]:
+    for frame in document.iter("draw:frame"):
+        # After a drawing comes a coarser picture of it, and after a chart a preview that may be missing.
+        has_chart = any(one.tag == "draw:object" and not _is_embedded_file(one) for one in frame)
+        for spare in frame.findall("draw:image")[0 if has_chart else 1 :]:
+            frame.remove(spare)
     skipped = list(dict.fromkeys(filter(None, (_left_out(one, styles) for one in document.iter()))))
     _remove_deleted(document)
+    for frame in document.iter("draw:frame"):
+        if frame.find("draw:image") is not None:  # the preview is what the sender saw
+            frame[:] = [one for one in frame if not _is_embedded_file(one)]
     odf.remove_all(document, _is_unwanted)
     for one in document.iter():
         for name in _REFERENCES:
@@ -58,7 +66,7 @@ def _is_unwanted(one: Element) -> bool:
 def _left_out(one: Element, styles: odf.Styles) -> Skipped | None:
     if one.tag in _PICTURES and one.get("xlink:href") and one.find("office:binary-data") is None:
         return Skipped("picture", Skip.LINKED_FILE)
-    if one.tag == "draw:object-ole":
+    if _is_embedded_file(one):
         return Skipped("object", Skip.EMBEDDED_FILE)
     if one.tag == "text:deletion":
         return Skipped("text", Skip.DELETED)
@@ -68,6 +76,11 @@ def _left_out(one: Element, styles: odf.Styles) -> Skipped | None:
         is_hidden = styles.of("drawing-page", one.get("draw:style-name")).get("presentation:visibility") == "hidden"
         return Skipped("slides", Skip.HIDDEN) if is_hidden else None
     return Skipped("text", Skip.HIDDEN) if _is_hidden_text(one, styles) else None
+
+
+def _is_embedded_file(one: Element) -> bool:
+    is_chart = any(part.get("office:mimetype", "").endswith("chart") for part in one)
+    return one.tag == "draw:object-ole" or (one.tag == "draw:object" and not is_chart)
 
 
 def _is_hidden_text(one: Element, styles: odf.Styles) -> bool:

@@ -20,11 +20,17 @@ class Installation:
         names = f"lib{part}lo.so", f"lib{part}lo.dylib", f"{part}lo.dll"
         return any((folder / name).exists() for folder in folders for name in names)
 
+    @property
+    def is_nogui(self) -> bool:
+        """Debian's -nogui packages lack files without which LibreOffice, as a library, opens next to nothing."""
+        calc = self.program.parent.parent / "share/config/soffice.cfg/modules/scalc"
+        return sys.platform == "linux" and not (calc / "ui/inputbar.ui").exists()
+
 
 def find() -> Installation | None:
     """The first that has both Writer and Calc."""
     found = (Installation(program.resolve()) for program in _candidates(sys.platform))
-    return next((one for one in found if one.has(WRITER) and one.has(CALC)), None)
+    return next((one for one in found if one.has(WRITER) and one.has(CALC) and not one.is_nogui), None)
 
 
 def _candidates(system: str) -> Iterator[Path]:

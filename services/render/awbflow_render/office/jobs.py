@@ -32,9 +32,8 @@ def lay_out(job: Job) -> list[Skipped]:
     document = odf.read(job.source)
     styles = odf.Styles(document)
     body = odf.child(document, "office:body")[0]
-    sheets = lay_out_sheets(document, body, styles, job.limits) if body.tag == "office:spreadsheet" else []
-    if body.tag == "office:text":
-        lay_out_text(document, body, styles, job.limits)
-    skipped = [*sheets, *remove_unseen(document, styles)]
+    by_kind = {"office:spreadsheet": lay_out_sheets, "office:text": lay_out_text}
+    skipped = by_kind[body.tag](document, body, styles, job.limits) if body.tag in by_kind else []
+    skipped += remove_unseen(document, styles)
     odf.write(document, job.output)
     return skipped

@@ -17,7 +17,8 @@ _PREFIXES = {
 _LENGTH = re.compile(r"(-?[\d.]+)(in|cm|mm|pt|pc)")
 _POINTS = {"in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pt": 1, "pc": 12}
 _SPACES = {"text:tab": "    ", "text:line-break": "\n"}
-_SECTIONS = [f"office:{one}" for one in ("font-face-decls", "styles", "automatic-styles", "master-styles", "body")]
+_PARTS = ("settings.xml", "styles.xml", "content.xml")
+_SECTIONS = ("settings", "font-face-decls", "styles", "automatic-styles", "master-styles", "body")
 _DEEPEST_STYLE = 20
 
 
@@ -33,9 +34,6 @@ def new_document(kind: str, styles: str, body: str) -> bytes:
     ).encode()
 
 
-EMPTY_TEXT = new_document("text", "", "<text:p/>")
-
-
 def read(source: BinaryIO) -> Element:
     """Reads a flat file, or an OpenDocument package as if it were one."""
     is_package = source.read(2) == b"PK"
@@ -48,8 +46,8 @@ def read(source: BinaryIO) -> Element:
 
 def _flatten(package: ZipFile, names: set[str], folder: str) -> Element:
     document = Element("office:document")
-    parts = [_parse(package.read(folder + name)) for name in ("styles.xml", "content.xml") if folder + name in names]
-    for tag in _SECTIONS:
+    parts = [_parse(package.read(folder + name)) for name in _PARTS if folder + name in names]
+    for tag in (f"office:{name}" for name in _SECTIONS):
         SubElement(document, tag).extend(one for part in parts for section in part.findall(tag) for one in section)
     for part in parts:
         document.attrib |= part.attrib
@@ -60,7 +58,7 @@ def _flatten(package: ZipFile, names: set[str], folder: str) -> Element:
         if name in names:
             one.insert(0, data := Element("office:binary-data"))
             data.text = b64encode(package.read(name)).decode()
-        elif f"{name}/content.xml" in names:  # a chart
+        elif f"{name}/content.xml" in names:
             one.append(_flatten(package, names, f"{name}/"))
         else:
             continue

@@ -1,8 +1,10 @@
 """Prepares the Office files that are ZIP files: docx, xlsx, xlsb, pptx and OpenDocument."""
 
 import re
+from dataclasses import replace
 from zipfile import ZipFile, ZipInfo
 
+from awbflow.domain.containers import Skip, Skipped
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
@@ -32,6 +34,7 @@ _SHEET = re.compile(r"xl/worksheets/[^/]+", re.IGNORECASE)
 _HIDDEN_SHEET = re.compile(rb'state="(hidden|veryHidden)"')
 _FILLED_ROW = re.compile(rb"</(?:\w+:)?c>\s*</(?:\w+:)?row>")
 _PAGE_BREAK = re.compile(rb'<w:br w:type="page"')
+_EMBEDDED = re.compile(rb'relationships/(oleObject|package|aFChunk)"')
 _ENCRYPTED = 1
 
 
@@ -54,7 +57,10 @@ def prepare_package(job: Job) -> Prepared | None:
     with ZipFile(job.output, "w") as copy:
         for name in sorted(contents, key=lambda name: name != "mimetype"):
             copy.writestr(ZipInfo(name), _frozen(name, contents[name], prepared.suffix, recalculates=recalculates))
-    return prepared
+    # LibreOffice says nothing of those that it cannot open. A chart's own workbook is no loss.
+    inserted = (part for name, part in contents.items() if name.endswith(".rels") and "/charts/" not in name)
+    has_objects = any(map(_EMBEDDED.search, inserted))
+    return replace(prepared, skipped=(Skipped("object", Skip.EMBEDDED_FILE),)) if has_objects else prepared
 
 
 def _format_of(package: ZipFile, limits: Limits) -> Prepared | None:

@@ -66,6 +66,9 @@ def _clear_hidden(grid: Grid, styles: odf.Styles) -> Iterator[str]:
                 yield "cells"  # by a merged cell, their protection or their number format
             cell[:] = [one for one in cell if one.tag != "text:p"]
             cell.attrib.pop("office:string-value", None)
+            if cell.find("office:annotation") is not None:  # Calc prints no comment beyond the last cell with text
+                cell.attrib = {name: one for name, one in cell.items() if name not in _VALUE}
+                SubElement(cell, "text:p").text = "\N{NO-BREAK SPACE}"
         else:
             _write_out(cell)
             if look.get("style:print-content") == "false":

@@ -2,14 +2,35 @@
 
 from dataclasses import dataclass
 from shutil import copyfileobj
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.submissions.derivatives import CONVERTED, Derivatives
 
 
+class StoredConversion(Protocol):
+    def load(self, pdf: BinaryIO) -> bool:
+        """Writes it to `pdf`, if there is one."""
+
+    def save(self, pdf: BinaryIO) -> None: ...
+
+
 @dataclass(frozen=True)
-class StoredConversion:
+class InScratchFile:
+    """For a file that is read only once."""
+
+    file: BinaryIO
+
+    def load(self, pdf: BinaryIO) -> bool:
+        return False
+
+    def save(self, pdf: BinaryIO) -> None:
+        pdf.seek(0)
+        copyfileobj(pdf, self.file)
+
+
+@dataclass(frozen=True)
+class InStore:
     objects: Objects
     derivatives: Derivatives
 

@@ -36,6 +36,7 @@ _WEB_PAGE = re.compile(r"<(!doctype html|html|head|body|table|meta|div|p|br|h[1-
 _FOR_PROGRAMS = re.compile(r'<[?!]|<[\w:]+[^<>@]*>\s*<|\{\s*"|\[\s*[{"]|%!|#!|(~\w+\s*)?\^XA|-----BEGIN (?!PGP SIGNED)')
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _ENCODED = re.compile(r"[!-+\-/-:<-{]{60,}")  # as base64 is: long, and without a space or a separator
+_RARE_SIGNS = re.compile(r"[!#$%&<=>?@\[\\\]^_`{}]")
 _RULE = re.compile(r"([^\w\s]|_)\1{3,}")
 
 _SEPARATORS = "\t;|,"
@@ -99,7 +100,9 @@ def _is_junk(sample: str) -> bool:
         return True
     encoded = sum(map(len, _ENCODED.findall(_RULE.sub(" ", sample))))
     garbled = len(_CONTROL.findall(sample)) + sample.count("\ufffd") + len(re.findall("[\ue000-\uf8ff]", sample))
-    return encoded > 0.8 * len(sample) or garbled > max(1, 0.03 * len(sample))
+    signs = _RARE_SIGNS.findall(_RULE.sub(" ", sample))
+    is_random = len(set(signs)) >= 14 and len(signs) > 0.05 * len(sample)
+    return is_random or encoded > 0.8 * len(sample) or garbled > max(1, 0.03 * len(sample))
 
 
 def _frozen(xml: bytes, office: Prepared) -> bytes:

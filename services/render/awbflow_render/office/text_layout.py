@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
+from awbflow.domain.containers import Skip, Skipped
 from awbflow.domain.limits import Limits
 from awbflow_render.office import odf
 from awbflow_render.office.formats import check_length
@@ -9,7 +10,7 @@ from awbflow_render.office.formats import check_length
 _MOST_CHARACTERS_A_PAGE = 10_000
 
 
-def lay_out_text(document: Element, body: Element, styles: odf.Styles, limits: Limits) -> None:
+def lay_out_text(document: Element, body: Element, styles: odf.Styles, limits: Limits) -> list[Skipped]:
     paragraphs = [*body.findall("text:p"), *body.findall("text:h")]
     looks = [styles.of("paragraph", one.get("text:style-name")) for one in paragraphs]
     breaks = sum("page" in (look.get("fo:break-before"), look.get("fo:break-after")) for look in looks)
@@ -18,6 +19,8 @@ def lay_out_text(document: Element, body: Element, styles: odf.Styles, limits: L
     rows = sum(len(table.findall("table:table-row")) for table in body.findall("table:table"))
     check_length(limits, lines=len(paragraphs) + rows, pages=max(breaks, characters / _MOST_CHARACTERS_A_PAGE))
     _narrow_tables(document, body, styles)
+    has_chart = any(one.tag == "office:chart" for one in body.iter())  # which Writer does not draw from flat XML
+    return [Skipped("chart", Skip.EMBEDDED_FILE)] if has_chart else []
 
 
 def _narrow_tables(document: Element, body: Element, styles: odf.Styles) -> None:
