@@ -82,8 +82,9 @@ def test_a_document_refiled_while_its_batch_is_drawn_is_left_out(room, still_sto
     flush(room.ports)
 
     def build_and_refile(*arguments):
-        room.printer.build(*arguments)
+        needed = room.printer.build(*arguments)
         room.file(refiled, {})
+        return needed
 
     with pytest.raises(RetryLater):
         room.build(room.batches()[0], SimpleNamespace(build=build_and_refile))
@@ -102,7 +103,7 @@ def test_of_two_builders_of_one_batch_only_the_first_to_finish_counts(room, stil
         room.change(paper=paper)
         room.build(batch)
         first.extend(room.batches())
-        room.printer.build(*arguments)
+        return room.printer.build(*arguments)
 
     room.build(batch, SimpleNamespace(build=be_overtaken))
     assert (room.batches(), len(emitted(room.ports, "batched"))) == (first, 1)
@@ -187,7 +188,7 @@ def test_after_a_crash_a_stored_tiff_is_written_again_only_if_it_is_cut(room, mo
     room.add(ONE)
     flush(room.ports)
     built, tiffs = [], []
-    printer = SimpleNamespace(build=lambda *arguments: built.append(room.printer.build(*arguments)))
+    printer = SimpleNamespace(build=lambda *arguments: built.append(arguments) or room.printer.build(*arguments))
 
     def crash(db, batch_id, pdf, tiff):
         tiffs.append(tiff)
