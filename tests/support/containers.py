@@ -6,6 +6,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from io import BytesIO
 
+import msgforge
 import pymupdf
 from PIL import Image
 
@@ -77,3 +78,10 @@ def winmail(*attachments, subject="Documents", forwarded=None, properties=()):
     if forwarded:
         data += attachment(None, value(0x0D, 0x3701, bytes.fromhex("0703020000000000c000000000000046") + forwarded))
     return data
+
+
+def msg(*attachments, subject="Documents"):
+    mail = msgforge.Message(subject, text_body="Attached.", sender=("ana@shipper.example", "Ana"), sent=True)
+    for name, content, *content_id in attachments:
+        mail.attach_bytes(name, content, content_id=next(iter(content_id), None))
+    return mail.as_bytes()

@@ -4,7 +4,10 @@ import io
 
 import numpy as np
 import pymupdf
+import pytest
 from PIL import Image
+
+from awbflow.domain.errors import BadDocument
 
 AWB = "986578788855"
 
@@ -107,3 +110,11 @@ def read(renderer, pdf):
 def texts(page):
     """The lines that a person can see."""
     return [line.text for line in page.lines if not line.hidden]
+
+
+def reason(renderer, data):
+    clean = io.BytesIO()
+    with pytest.raises(BadDocument) as caught:
+        renderer.render(io.BytesIO(data), clean)
+    assert clean.getvalue() == b""
+    return caught.value.reason

@@ -78,3 +78,9 @@ def old_jpeg_tiff(*images, layout="whole"):
         link = len(data)
         data += bytes(4)
     return bytes(data)
+
+
+SMALL = swatches().reduce(3)
+GRAINY = Image.frombytes("RGB", (160, 240), random.Random(0).randbytes(160 * 240 * 3))
+CODINGS = [{}, {"optimize": True}, {"restart_marker_rows": 1}, {"progressive": True}]
+ENDINGS = {"bare": b"", "trailer": TRAILER, "zeros": bytes(99_999), "preview": encoded(SMALL, "JPEG")}

@@ -8,17 +8,10 @@ import msgforge
 import pytest
 
 from awbflow.domain.errors import BadDocument
-from tests.support.containers import eml, message, picture, winmail, zipped
+from tests.support.containers import eml, message, msg, picture, winmail, zipped
 
 A, B = ("a.pdf", b"%PDF-first\r\n\n\xff"), ("Gebühr 請求書.pdf", b"%PDF-second")
 LOGO, PHOTO = picture(240, 80), picture(900, 1200, "JPEG")
-
-
-def msg(*attachments, subject="Documents"):
-    mail = msgforge.Message(subject, text_body="Attached.", sender=("ana@shipper.example", "Ana"), sent=True)
-    for name, content, *content_id in attachments:
-        mail.attach_bytes(name, content, content_id=next(iter(content_id), None))
-    return mail.as_bytes()
 
 
 def wrapped(*attachments, subject="Documents"):

@@ -6,19 +6,10 @@ import pymupdf
 import pytest
 from PIL import Image
 
-from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow_render.renderer import Renderer
-from tests.support.pdf_drawing import document, encoded, scan
-
-
-def reason(renderer, data):
-    clean = io.BytesIO()
-    with pytest.raises(BadDocument) as caught:
-        renderer.render(io.BytesIO(data), clean)
-    assert clean.getvalue() == b""
-    return caught.value.reason
+from tests.support.pdf_drawing import document, encoded, reason, scan
 
 
 def fax(pages):

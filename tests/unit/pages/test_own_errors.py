@@ -25,11 +25,9 @@ from awbflow.lists.parse import ListReader
 from awbflow_render.containers import member_writer
 from awbflow_render.containers.jobs import unpack
 from awbflow_render.jobs import render
-from tests.support.containers import eml, zipped
+from tests.support.containers import eml, msg, zipped
 from tests.support.pdf_drawing import document, encoded
-from tests.support.pictures import in_format, old_jpeg_tiff, phone_exif
-from tests.unit.containers.test_mail import msg
-from tests.unit.pages.test_picture_formats import CODINGS, ENDINGS, GRAINY, SMALL
+from tests.support.pictures import CODINGS, ENDINGS, GRAINY, SMALL, in_format, old_jpeg_tiff, phone_exif
 
 ERRORS = [TypeError, ValueError, KeyError, IndexError, AttributeError, OSError, RuntimeError, RecursionError]
 

@@ -1,5 +1,4 @@
 import io
-import random
 import struct
 from contextlib import closing
 
@@ -14,8 +13,12 @@ from awbflow.domain import file_kinds
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow_render.renderer import Renderer
-from tests.support.pdf_drawing import differing_pixels, encoded, picture, render
+from tests.support.pdf_drawing import differing_pixels, encoded, picture, reason, render
 from tests.support.pictures import (
+    CODINGS,
+    ENDINGS,
+    GRAINY,
+    SMALL,
     TRAILER,
     from_a_feeder,
     heic,
@@ -25,11 +28,8 @@ from tests.support.pictures import (
     swatches,
     with_segment,
 )
-from tests.unit.pages.test_bad_files import reason
 
 KINDS = [kind.name for kind in file_kinds.PICTURES]
-SMALL = swatches().reduce(3)
-GRAINY = Image.frombytes("RGB", (160, 240), random.Random(0).randbytes(160 * 240 * 3))
 
 
 def shows(renderer, data, *images):
@@ -136,10 +136,6 @@ def test_only_a_photos_pixels_are_copied(renderer):
     for data in with_gain_map, motion_photo, with_thumbnail:
         clean = render(renderer, data)[1]
         assert [clean.xref_stream_raw(page.get_images()[0][0]) for page in clean] == [plain]
-
-
-CODINGS = [{}, {"optimize": True}, {"restart_marker_rows": 1}, {"progressive": True}]
-ENDINGS = {"bare": b"", "trailer": TRAILER, "zeros": bytes(99_999), "preview": encoded(SMALL, "JPEG")}
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
