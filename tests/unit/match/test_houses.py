@@ -316,6 +316,15 @@ class TestScans:
         assert fates(read_as(*reads), depth=Depth.FAST) is Depth.LOOSE_ENDS
         assert fates(read_as(*reads))[0] in ("unconfirmed_number", "readings_disagree")
 
+    @pytest.mark.parametrize(("caption", "fate"), [("HAWB:", A), ("Order no.:", "no_number")])
+    def test_a_far_caption_is_followed_along_a_skewed_row(self, caption, fate):
+        def skewed(line):
+            left, top, right, bottom = line.box
+            return replace(line, box=(left - top / 25, top + left / 25, right - top / 25, bottom + right / 25))
+
+        rows = ("Date:", "", "2027-01-02"), (caption, "", A), ("Terms:", "", "Free carrier"), ("Currency:", "", "Euro")
+        assert fates(scanned([skewed(one) for one in page("INVOICE", *rows) if one.text])) == [fate]
+
     def test_a_barcode_vouches_on_its_own_page_alone(self):
         once = read_as((A, None))
         assert fates([*once, barcode(A)]) == [A]
