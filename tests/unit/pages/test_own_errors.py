@@ -14,7 +14,7 @@ from awbflow.documents.pages import clean_pdf, display_list, image_metadata, tif
 from awbflow.documents.pages.clean_copy import write_clean_copy
 from awbflow.domain.containers import UnpackBudget
 from awbflow.domain.errors import BadDocument, Failed, Refused
-from awbflow.domain.file_kinds import HEIF, PICTURES
+from awbflow.domain.file_kinds import PICTURES
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.shipment_list import Layout
@@ -107,8 +107,7 @@ def test_a_jpeg_that_is_cut_anywhere_is_damaged_whatever_follows(coding):
                 run(write_clean_copy, whole[:length] + ending)
 
 
-# Some broken metadata crashes HEIF's library, which only a sandbox survives.
-@pytest.mark.parametrize("kind", [*(kind.name for kind in PICTURES if kind is not HEIF), "old JPEG", "PDF"])
+@pytest.mark.parametrize("kind", [*(kind.name for kind in PICTURES), "old JPEG", "PDF"])
 def test_a_file_with_changed_bytes_is_read_or_refused_and_never_blamed_on_us(kind):
     small, chance, refused = SMALL.reduce(4), random.Random(kind), 0
     special = {"old JPEG": lambda: old_jpeg_tiff(small), "PDF": lambda: document("one", "two").tobytes()}

@@ -160,6 +160,30 @@ def test_a_height_that_is_never_stated_is_that_of_the_pixels(renderer, stated):
     assert reason(renderer, data[:-200]) is Reason.DAMAGED_FILE
 
 
+def test_a_feeder_may_state_the_longest_sheets_height_and_never_correct_it(renderer):
+    reading, clean = render(renderer, from_a_feeder(SMALL, 400, states_it_last=False))
+    assert (reading.shortfall, clean[0].get_images()[0][2:4]) == (None, SMALL.size)
+
+
+@pytest.mark.parametrize("coding", CODINGS, ids=str)
+def test_a_jpeg_that_has_lost_rows_but_has_its_end_mark_is_for_a_person(renderer, coding):
+    whole = encoded(GRAINY, "JPEG", **coding)
+    assert render(renderer, whole)[0].shortfall is None
+    for share in 0.05, 0.5:
+        assert render(renderer, whole[: int(len(whole) * share)] + whole[-2:])[0].shortfall is Reason.DAMAGED_FILE
+
+
+def test_a_jpeg_may_lack_its_last_few_blocks(renderer):
+    whole = encoded(GRAINY.resize((160, 3200)), "JPEG")
+    assert render(renderer, whole[:-40] + whole[-2:])[0].shortfall is None
+
+
+@pytest.mark.parametrize("word", [b"Exif", b"application/rdf"])
+def test_a_heic_with_a_broken_list_of_contents_is_damaged_and_crashes_nothing(renderer, word):
+    data = heic(SMALL, exif=phone_exif(), xmp=b"<x/>")
+    assert reason(renderer, data.replace(word, b"\x91" + word[1:], 1)) is Reason.DAMAGED_FILE
+
+
 def test_a_jpeg_without_its_tables_is_encoded_anew(renderer):
     jpeg = encoded(SMALL, "JPEG")  # a webcam leaves out the usual ones
     assert shows(renderer, jpeg[: jpeg.index(b"\xff\xc4")] + jpeg[jpeg.index(b"\xff\xda") :], SMALL)

@@ -21,8 +21,8 @@ def _convert(job: Job) -> LeftBehind:
         raise BadDocument(Reason.EMPTY_FILE)
     kind = kind_of(head)
     if kind and kind in PICTURES:
-        clean_image(job.source, kind.name, job.output, job.limits, job.step)
-        return LeftBehind()
+        lacks_rows = clean_image(job.source, kind.name, job.output, job.limits, job.step)
+        return LeftBehind(Reason.DAMAGED_FILE if lacks_rows else None)
     if kind is not PDF:
         raise BadDocument(Reason.NOT_A_DOCUMENT)
     with mapped(job.source) as data:

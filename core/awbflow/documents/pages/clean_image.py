@@ -24,11 +24,24 @@ from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.job import mapped
 
 _WEBP_PIXELS = re.compile(rb"VP8[ L]")
+_HEIF_ITEM = re.compile(rb"\0\0\0.infe(?:\x02\0\0.{5}|\x03\0\0.{7})", re.DOTALL)  # up to its type
 _GIF_END, _GIF_END_WITHIN = b"\0;", 256
 
 
-def clean_image(source: BinaryIO, kind: str, output: BinaryIO, limits: Limits, step: Callable[[], None]) -> None:
-    """Writes a picture as a PDF, a page for each frame. `kind` is the name of its kind of file."""
+def clean_image(source: BinaryIO, kind: str, output: BinaryIO, limits: Limits, step: Callable[[], None]) -> bool:
+    """Writes a picture as a PDF, a page for each frame, and says whether part of one is lost.
+
+    `kind` is the name of its kind of file.
+    """
+    lacks_rows = False
+
+    def taken(pages: Iterable[ImagePage]) -> Iterator[ImagePage]:
+        nonlocal lacks_rows
+        for page in pages:
+            step()
+            lacks_rows |= page.lacks_rows
+            yield page
+
     with mapped(source) as file, pillow_limited(limits):
         source.seek(0)
         pages: Iterable[ImagePage]
@@ -37,17 +50,12 @@ def clean_image(source: BinaryIO, kind: str, output: BinaryIO, limits: Limits, s
         elif kind == TIFF.name:
             pages = tiff_pages(source, file, limits)
         elif kind == HEIF.name:
-            pages = _heif_pages(source, limits)
+            pages = _heif_pages(source, file, limits)
         else:
             pages = _frames(source, file, kind, limits)
-        pages = _stepped(pages, step)
+        pages = taken(pages)
         write_image_pdf(pages if kind in (TIFF.name, PNG.name) else _distinct(pages), output)
-
-
-def _stepped(pages: Iterable[ImagePage], step: Callable[[], None]) -> Iterator[ImagePage]:
-    for page in pages:
-        step()
-        yield page
+    return lacks_rows
 
 
 def _distinct(pages: Iterable[ImagePage]) -> Iterator[ImagePage]:
@@ -59,8 +67,12 @@ def _distinct(pages: Iterable[ImagePage]) -> Iterator[ImagePage]:
             yield page
 
 
-def _heif_pages(source: BinaryIO, limits: Limits) -> Iterator[ImagePage]:
+def _heif_pages(source: BinaryIO, file: mmap.mmap, limits: Limits) -> Iterator[ImagePage]:
     """A page for each picture, but none for thumbnails, depth and gain maps. The decoder turns each upright."""
+    for item in _HEIF_ITEM.finditer(file):
+        kind, _, rest = file[item.end() : item.start() + int.from_bytes(item[0][:4])].partition(b"\0")
+        if not (kind[:4] + rest).isascii():  # the decoder would crash on its type or its MIME type
+            raise BadDocument(Reason.DAMAGED_FILE)
     try:
         with decoding():
             pictures = pi_heif.open_heif(source, remove_stride=False)

@@ -32,6 +32,8 @@ class ImagePage:
     size: tuple[float, float]
     """In points, as displayed."""
     orientation: int = 1
+    lacks_rows: bool = False
+    """Part of the picture is lost, and shows as grey."""
 
 
 def write_image_pdf(pages: Iterable[ImagePage], output: BinaryIO) -> None:

@@ -44,9 +44,13 @@ class JpegStream:
         return self.data[self.frame_at + 4]
 
     @property
+    def is_huffman_coded(self) -> bool:
+        return self.data[self.frame_at + 1] in _HUFFMAN_FRAMES
+
+    @property
     def suits_pdf(self) -> bool:
         """Whether every PDF reader can decode it."""
-        return self.has_tables and self.data[self.frame_at + 1] in _HUFFMAN_FRAMES
+        return self.has_tables and self.is_huffman_coded
 
     @property
     def has_every_scan(self) -> bool:
