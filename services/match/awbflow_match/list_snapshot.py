@@ -1,7 +1,7 @@
 """What the list says of a value. It is asked only about numbers and references that were read."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
@@ -61,6 +61,12 @@ class ListSnapshot:
         low, high = _neighbourhood(value)
         at = bisect_left(self._in_order, (len(value), low))
         return at < len(self._in_order) and self._in_order[at] <= (len(value), high)
+
+    def neighbours(self, value: str) -> list[str]:
+        """The listed serials near it, itself among them."""
+        low, high = ((len(value), end) for end in _neighbourhood(value))
+        near = self._in_order[bisect_left(self._in_order, low) : bisect_right(self._in_order, high)]
+        return [number for _, number in near]
 
     @cached_property
     def _masters_and_houses(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:

@@ -20,6 +20,13 @@ def test_a_number_that_is_cut_off_or_misread_yields_to_its_barcode(written):
     assert finally_([barcode(OURS), spotted(f"TRK# {written}")]) == OURS
 
 
+@pytest.mark.parametrize("place", [(400, 380), (100, 780)])
+def test_off_the_barcodes_label_it_yields_only_if_no_other_listed_number_starts_so(place):
+    page = [barcode(OURS), spotted(f"TRK# {OURS[:10]}", *place)]
+    assert finally_(page, listed={OURS, NEXT}) == "unreadable_number"
+    assert finally_(page, listed={OURS, number(int(OURS[:11]) + 100)}) == OURS
+
+
 def test_it_is_looked_at_more_closely_first():
     assert verdict([barcode(OURS), spotted(f"TRK# {OURS[:9]}")]) == Depth.LOOSE_ENDS
 

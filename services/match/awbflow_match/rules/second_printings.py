@@ -1,5 +1,7 @@
 """Tells a poor second printing of a barcode's number from the number of the shipper's next shipment."""
 
+from collections.abc import Iterable
+
 from rapidfuzz.distance import Levenshtein
 
 from awbflow.domain.decisions import Observation, Source
@@ -7,8 +9,28 @@ from awbflow_match.evidence import is_clear
 from awbflow_match.rules.findings import Finding
 from awbflow_match.thresholds import CLEAR_CONFIDENCE, FEWEST_CAPTIONED_DIGITS, PRINTING_SLIPS, PRINTING_TAIL
 
+_LABEL_REACH = 1.5  # from a barcode to the far end of its label, in its own lengths
 
-def is_second_printing(finding: Finding, number: str) -> bool:
+
+def is_second_printing(finding: Finding, barcode: Observation, rivals: Iterable[str]) -> bool:
+    """Whether a place repeats a barcode's number. If it fits a listed rival as well, it must be on the same label."""
+    if not _fits(finding, barcode.value):
+        return False
+    return _is_on_label(finding.seen[0], barcode) or not any(_fits(finding, rival) for rival in rivals)
+
+
+def _is_on_label(seen: Observation, barcode: Observation) -> bool:
+    """Whether it lies over or under the bars, within a label's length. The next parcel's lies beside them or beyond."""
+    if seen.box is None or barcode.box is None:
+        return False
+    bars = barcode.box
+    sides = [bars[at + 2] - bars[at] for at in (0, 1)]
+    gaps = [max(seen.box[at] - bars[at + 2], bars[at] - seen.box[at + 2]) for at in (0, 1)]
+    along = sides.index(max(sides))
+    return gaps[along] < 0 and gaps[1 - along] <= _LABEL_REACH * sides[along]
+
+
+def _fits(finding: Finding, number: str) -> bool:
     """Whether a place shows this number, cut off or misread: half its readings say so, and no sure one denies it."""
     fitting = [seen for seen in finding.seen if _is_cut_off(seen, number) or _is_misread(seen, number)]
     is_denied = any(_is_sure(seen) and seen not in fitting for seen in finding.seen)

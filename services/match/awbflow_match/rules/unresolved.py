@@ -1,5 +1,6 @@
 """Finds the places whose reading is unresolved, and could change the outcome if it were resolved."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
@@ -35,7 +36,10 @@ def unresolved_places(
 ) -> list[UnresolvedPlace]:
     """The places that need more reading or a person. `numbers` are those of the document's shipment."""
     piece_pages = {one.page for one in findings if one.settled in numbers and one.is_own}
-    in_barcodes = {(one.page, one.settled) for one in findings if one.seen[0].source is Source.BARCODE}
+    barcodes = defaultdict(list)
+    for one in findings:
+        if one.seen[0].source is Source.BARCODE:
+            barcodes[one.page, one.settled].append(one.seen[0])
     places = []
     for finding in findings:
         # However a piece's master reads, the piece is filed under its own number.
@@ -43,8 +47,11 @@ def unresolved_places(
             own = {*numbers, *(() if finding.caption is Caption.NUMBER else masters)}
             if (place := _unresolved(finding, judge, own)) is None:
                 continue
-            decoded = (number for number in own if (finding.page, number) in in_barcodes)
-            is_again = any(is_second_printing(finding, number) for number in decoded)
+            is_again = any(
+                is_second_printing(finding, barcode, {*judge.listing.neighbours(number)} - own)
+                for number in own
+                for barcode in barcodes.get((finding.page, number), ())
+            )
             places.append(UnresolvedPlace(finding, None) if is_again else place)  # it is still worth a closer look
     return places
 
