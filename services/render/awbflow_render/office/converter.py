@@ -7,7 +7,7 @@ draws the result. Its PDF is no more trusted than a sender's.
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from typing import BinaryIO
@@ -72,7 +72,9 @@ class Converter:
 
     def is_ready(self) -> bool:
         """Whether LibreOffice is installed, and works."""
-        return self._started() is not None
+        with suppress(Failed):
+            return self._started() is not None
+        return False
 
     def close(self) -> None:
         self._parser.close()

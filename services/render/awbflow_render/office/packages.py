@@ -32,7 +32,8 @@ _MARKUP = re.compile(r".*\.(xml|rels|vml)|xl/(worksheets/)?\w+\.bin", re.IGNOREC
 _NOT_NEEDED = re.compile(r"(word/|ppt/)?fonts/.*|.*/vbaProject\.bin|xl/calcChain\..*|(Basic|Scripts)/.*", re.IGNORECASE)
 _SHEET = re.compile(r"xl/worksheets/[^/]+", re.IGNORECASE)
 _HIDDEN_SHEET = re.compile(rb'state="(hidden|veryHidden)"')
-_FILLED_ROW = re.compile(rb"</(?:\w+:)?c>\s*</(?:\w+:)?row>")
+_FILLED_ROW = re.compile(rb"</(?:\w+:)?c>(?:\s*<(?:\w+:)?c\b[^<>]*/>)*+\s*</(?:\w+:)?row>")
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\b[^<>]*\shidden="(1|true)"')
 _PAGE_BREAK = re.compile(rb'<w:br w:type="page"')
 _EMBEDDED = re.compile(rb'relationships/(oleObject|package|aFChunk)"')
 _ENCRYPTED = 1
@@ -75,10 +76,10 @@ def _format_of(package: ZipFile, limits: Limits) -> Prepared | None:
 def _check_length(contents: dict[str, bytes], limits: Limits) -> None:
     text = contents.get("word/document.xml", b"")
     paragraphs = text.count(b"</w:p>") if b"</w:tc>" not in text else text.count(b"</w:tr>")
-    rows = sorted(len(_FILLED_ROW.findall(part)) for name, part in contents.items() if _SHEET.fullmatch(name))
+    sheets = (part for name, part in contents.items() if _SHEET.fullmatch(name))
+    rows = sorted(max(0, len(_FILLED_ROW.findall(one)) - len(_HIDDEN_ROW.findall(one))) for one in sheets)
     hidden = len(_HIDDEN_SHEET.findall(contents.get("xl/workbook.xml", b"")))  # taken to be the longest sheets
-    is_filtered = any(b'hidden="' in part for name, part in contents.items() if _SHEET.fullmatch(name))
-    lines = paragraphs + (0 if is_filtered else sum(rows[: max(0, len(rows) - hidden)]))
+    lines = paragraphs + sum(rows[: max(0, len(rows) - hidden)])
     check_length(limits, lines=lines, pages=len(_PAGE_BREAK.findall(text)))
 
 
