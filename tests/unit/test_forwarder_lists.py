@@ -118,6 +118,23 @@ def test_houses_need_no_master_and_a_street_has_no_houses(read):
     assert (found.numbers, found.formats) == ({awb}, ("fedex",))
 
 
+def test_a_carriers_list_with_a_master_column_has_no_houses(read):
+    found = read("AWB,MAWB", f"{(awb := valid(FEDEX, 79462763956))},176-48219371")
+    assert (found.numbers, found.formats) == ({awb}, ("fedex",))
+
+
+def test_bills_of_lading_a_slip_in_a_master_and_a_row_of_totals(read):
+    found = read("MBL;HBL", "MAEU123456789;SZX/27/01001", "MAEU123456789;SZX 2701002")
+    assert set(found.houses) == {(H1, "MAEU123456789"), (H2, "MAEU123456789")}
+    assert read("MAWB,HAWB", f"176-48219372,{H1}", "Grand total,1200").numbers == {"17648219372", H1}
+
+
+def test_houses_that_are_too_short_are_reported_and_give_their_master_no_reference(read):
+    found = read("MAWB,HAWB,Consignee,Invoice", f"{M},001,Maple,KP-20417")
+    assert (found.numbers, found.references) == ({M}, ())
+    assert "not a house number" in found.warnings[0]
+
+
 def test_a_policys_formats_leave_other_numbers_out_and_say_how_to_take_them(read):
     rows = "MAWB,HAWB", f"{M},{H1}", f"{M},{H3}"
     found = read(*rows, formats=("iata", as_name("szx-#######")))

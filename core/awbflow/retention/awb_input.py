@@ -24,7 +24,7 @@ def subject(db: Connection, site: str, typed: str) -> Subject:
     bare = _PUNCTUATION.sub("", text).upper()
     prefixed = (rest for one in every if one.prefix and one.passes(rest := bare.removeprefix(one.prefix)))
     whole = canonical(text_of(typed)) or ""  # a house's number may itself start with HAWB
-    awb = whole if lists.entry(db, site, whole) else number_in(text, every) or next(prefixed, bare)
+    awb = whole if lists.entry(db, site, whole) else next(prefixed, None) or number_in(text, every) or bare
     if fault := fault_of(db, site, awb):
         raise Refused(fault)
     return Subject(site, Extent.SHIPMENT, awb)

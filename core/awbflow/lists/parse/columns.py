@@ -182,8 +182,8 @@ def house_column(columns: Sequence[Column]) -> Column | None:
 
 
 def _is_waybill_of_a_house(column: Column) -> bool:
-    """Whether a column that is headed only AWB has neither airlines' numbers nor DHL's piece ids."""
-    if not column.says_only_awb or (column.mostly_passes_check and IATA in column.formats):
+    """Whether a column that is headed only AWB has neither a carrier's numbers nor DHL's piece ids."""
+    if not column.says_only_awb or column.mostly_passes_check:
         return False
     return not any(is_piece_id(house_in(text) or "") for _, text in islice(column.entries(), SAMPLE_ROWS))
 

@@ -60,7 +60,7 @@ def likeliest_carrier(texts: Collection[str]) -> NumberFormat:
     """The format to read cells by that prove none: IATA if its lost zeros explain most of them, and else FedEx."""
     as_fedex, as_iata = (sum(lost_zeros(text, [one]) for text in texts) for one in (FEDEX, IATA))
     written = sum(bool(_AS_IATA.fullmatch(text)) for text in texts)
-    return IATA if as_iata + written > max(as_fedex, len(texts) / 2, 1) else FEDEX
+    return IATA if as_iata + 2 * written > max(as_fedex, len(texts) / 2, 1) else FEDEX
 
 
 def formats_of_houses(houses: Collection[str]) -> tuple[NumberFormat, ...]:

@@ -1,5 +1,6 @@
 """Reads the numbers in a list's chosen columns, and notes their formats and what is wrong with the rest."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import islice
 
@@ -7,10 +8,11 @@ from awbflow.domain.formats import FEDEX, IATA, NumberFormat, format_of
 from awbflow.lists.parse.cells import described, folded, house_in, number_in, parse_cell, text_of
 from awbflow.lists.parse.columns import SAMPLE_ROWS, Column
 from awbflow.lists.parse.find_formats import CARRIERS, carriers_in, formats_of_houses
+from awbflow.lists.parse.house_headers import Role
 from awbflow.lists.parse.houses import DITTO, UNDECLARED, Rows, houses_by_row, rows_of
 from awbflow.lists.parse.report import RowWarnings
 
-_TO_FIND = "to take the formats from the list, run awbflow policy set numbers.formats= and import it again"
+_TOTAL = re.compile(r"(?:grand|sub)?(?:totals?|totale|totaal|summe|gesamt)|[合总總小][计計]|итого")
 
 
 class NumberReader:
@@ -18,9 +20,18 @@ class NumberReader:
         """It reads the formats that a policy has declared, and if it `finds` them, any others that a column has."""
         self.declared, self.finds = declared, finds
         self.troubles = RowWarnings()
-        self.advice: list[str] = []
+        self._undeclared: dict[str, None] = {}
         self.used: set[str] = set()
         """The names of the formats that the numbers have."""
+
+    @property
+    def advice(self) -> list[str]:
+        """What to do about numbers that the policy's formats leave out, if there are any."""
+        words = (
+            f"it has {' and '.join(self._undeclared)} that the policy's numbers.formats does not cover. Name them there,"
+            " or take the formats from the list with awbflow policy set numbers.formats=, and import it again"
+        )
+        return [words] if self._undeclared else []
 
     def shipments(self, column: Column) -> Rows:
         """A column in which each row is a shipment's."""
@@ -32,8 +43,12 @@ class NumberReader:
         troubles = RowWarnings()
         houses = houses_by_row(house, () if self.finds else self.declared, troubles)
         if not self.finds and troubles.has(UNDECLARED):
-            self._advise(f"column {house} has houses that fit none of the policy's formats: add their pattern, or")
-        if not any(houses.values()):
+            self._undeclared[f"houses in column {house}"] = None
+        for row, text in master.entries() if master else ():
+            if not text[0].isdigit() and _TOTAL.fullmatch(folded(text)):
+                houses.pop(row, None)
+        # Unusable houses are still reported, and their rows' references are not the master's.
+        if not (any(houses.values()) or (houses and master and self.finds and house.role is Role.HOUSE)):
             return None
         self.troubles.take(troubles)
         masters = self._masters(master) if master else {}
@@ -46,7 +61,7 @@ class NumberReader:
         if self.finds:
             return f"it holds no {described([FEDEX])}s, no other carrier's, and no houses under a header such as HAWB"
         for column in columns:
-            self._advise_on([text for _, text in islice(column.entries(), SAMPLE_ROWS)])
+            self._undeclared_in([text for _, text in islice(column.entries(), SAMPLE_ROWS)])
         return "; ".join([f"it holds no {described(self.declared).replace('number', 'numbers')}", *self.advice])
 
     def _masters(self, column: Column) -> dict[int, str]:
@@ -75,7 +90,7 @@ class NumberReader:
                 unread[row] = text, trouble, quote
             if number and trouble:
                 self.troubles.note(trouble, column.sheet.name, row, quote)
-        undeclared = () if self.finds else self._advise_on([text for text, _, _ in unread.values()])
+        undeclared = () if self.finds else self._undeclared_in([text for text, _, _ in unread.values()])
         for row, (text, trouble, quote) in unread.items():
             if other := format_of(number_in(text, undeclared) or "", undeclared):
                 trouble, quote = f"left out, as the policy does not name the format {other.name}", text
@@ -103,14 +118,9 @@ class NumberReader:
         self.used.update(one.name for one in declared.values() if one)
         self.used.update(one.name for one in formats_of_houses([one for one in houses if not declared.get(one)]))
 
-    def _advise_on(self, texts: Collection[str]) -> Sequence[NumberFormat]:
-        """Says what to do about numbers among these of carriers that the policy omits, and gives their formats."""
+    def _undeclared_in(self, texts: Collection[str]) -> Sequence[NumberFormat]:
+        """Notes and gives the carriers' formats among these texts that the policy omits."""
         known = [one for one in self.declared if one in CARRIERS]
-        if others := carriers_in(texts, known)[len(known) :]:
-            names = " and ".join(one.name for one in others)
-            self._advise(f"it has {names} numbers, which the policy's numbers.formats does not name: add that, or")
+        others = carriers_in(texts, known)[len(known) :]
+        self._undeclared |= dict.fromkeys(f"{one.name} numbers" for one in others)
         return others
-
-    def _advise(self, words: str) -> None:
-        if (advice := f"{words} {_TO_FIND}") not in self.advice:
-            self.advice.append(advice)

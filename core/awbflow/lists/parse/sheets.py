@@ -24,6 +24,7 @@ from awbflow.infra.sandbox.parser_errors import is_refusal
 from awbflow.lists.parse import excel_xml, html_tables
 from awbflow.lists.parse.cells import damage_of, number_in, text_of
 from awbflow.lists.parse.grid import TOO_MANY_CELLS, Sheet, check_size
+from awbflow.lists.parse.house_headers import Role, role_of
 from awbflow.lists.parse.reader import DAMAGED
 from awbflow.lists.parse.report import MAX_ROWS
 
@@ -146,6 +147,9 @@ def _delimiter(text: str) -> str:
             [text_of(cell) for cell in row] for row in csv.reader(trial, delimiter=delimiter, skipinitialspace=True)
         ]
         with_number = sum(any(number_in(cell, _ANY) or damage_of(cell, _ANY) for cell in row) for row in rows)
+        # Houses have no shape to go by, so their header stands for them.
+        if delimiter != " " and any(role_of(cell) is Role.HOUSE for row in rows[:10] if len(row) > 1 for cell in row):
+            with_number += 1
         of_one_width = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
         return with_number, of_one_width
 
