@@ -145,10 +145,10 @@ class Identifier:
         """Takes a document as far as it gets without its relatives, or opens a container's members."""
         arrival.files.append(one.file)
         with scratch_file() as converted:
-            if self._read(arrival, one, original, InScratchFile(converted), refusal):
+            if self._take(arrival, one, original, InScratchFile(converted), refusal):
                 self._expand(arrival, one, converted if converted.tell() else original, is_carrier=True)
 
-    def _read(
+    def _take(
         self, arrival: _Arrival, one: _Paperwork, original: BinaryIO, converted: InScratchFile, refusal: Reason | None
     ) -> bool:
         """Returns whether it is a document with files attached."""
