@@ -176,6 +176,10 @@ class TestTheMastersPapers:
     def test_that_page_alone_is_not_the_house_s(self, head):
         assert fates(page(*head, *table(B))) not in ([B], [MASTER])
 
+    def test_an_untitled_scan_needs_more_than_one_house_to_follow_it(self):
+        assert fates(MANIFEST, scanned(page("", *table(A, B)))) == [MASTER, MASTER]
+        assert fates(MANIFEST, scanned(page("", *table(B)))) == [MASTER, "doubtful_number"]
+
     def test_a_later_page_with_a_block_for_each_house_needs_its_count(self):
         first, second = ("MANIFEST", MAWB, f"HAWB: {A}", KESTREL, HARBOUR), ("", f"HAWB: {B}", KESTREL, PRAIRIE)
         assert fates(page(*first, "Page 1 of 2"), page(*second, "Page 2 of 2")) == [MASTER, MASTER]

@@ -86,7 +86,11 @@ class HousePages:
         houses = [one for one in places if self._is_house(one) and one.caption is not Caption.CONTRARY]
         is_table = any(map(page.is_in_table, houses))
         has_master = any(is_valid(run.value, self._carriers) for one in places for run in one.runs)
-        if not is_titled_house and self._continues_manifest(facts, is_table=is_table, has_master=has_master):
+        # One house in a row of boxes may also be on an invoice whose title was not read.
+        is_list = is_table and (
+            facts.is_exact or len(houses) > 1 or bool(facts.paging) or facts.kind is PageKind.MANIFEST
+        )
+        if not is_titled_house and self._continues_manifest(facts, is_table=is_list, has_master=has_master):
             facts = replace(facts, kind=PageKind.MANIFEST, has_heading=False, other_numbers=())
         if facts.kind is PageKind.MANIFEST:  # its many parties and references are its houses'
             return replace(facts, parties=(), references=(), is_legible=True, level=Level.MASTER)
