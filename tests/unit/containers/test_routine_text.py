@@ -53,7 +53,7 @@ MORE = [
     "Thanks.\nThe goods are samples.",
     "Attached. The original follows by courier.",
     "Anbei die Rechnung. Der Wert ist falsch.",
-    "Liitteenä lasku.",
+    "Csatolva a számla.",
     "附件发票金额有误。",
     "القيمة خاطئة",
     ">30 kg goes by road",
@@ -151,7 +151,7 @@ PIECES = [
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_words_before_any_broken_markup_are_judged_and_shown(rest):
-    body = f"{INSTRUCTION}\n{rest}".encode()
+    body = f"{INSTRUCTION} \n{rest}".encode()
     forms = (body, False), (body, True), (rtf_body.html_of(body).encode(), True)
     for message in (Message(body=lines_of(content, None, is_html=is_html)) for content, is_html in forms):
         assert (words := Words(message)).say_more()

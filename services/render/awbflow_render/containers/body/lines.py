@@ -51,7 +51,7 @@ def printable(text: str) -> str:
 def of_plain(body: str) -> list[Line]:
     is_cut, body = len(body) > MOST_CHARACTERS, printable(body[:MOST_CHARACTERS])
     tag = "tt" if _IN_COLUMNS.search(body) else "span"
-    lines = []
+    lines: list[Line] = []
     for written in body.splitlines():
         if len(lines) == MOST_LINES:
             return [*lines, TOO_LONG]

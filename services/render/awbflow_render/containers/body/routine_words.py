@@ -124,10 +124,12 @@ GREETINGS = (
     r"|guten (?:tag|morgen|abend)|sehr geehrter?|lieber?|bonjour|bonsoir|madame|monsieur|messieurs|chere?s?|hola"
     r"|buen(?:os|as)? (?:dias?|tardes|noches)|estimad[oa]s?|buongiorno|buonasera|salve|ciao|gentil[ei]|spett\.?le|ola"
     r"|bom dia|boa (?:tarde|noite)|prezad[oa]s?|car[oa]s?|beste|geachte|goedemorgen|goedemiddag|dzien dobry|witam"
-    r"|szanown[iya]|merhabal?a?r?|sayın|hej|hei|καλημέρα|dobry den|здравствуите|добрыи день|уважаем\w+|مرحبا|السلام عليكم"
+    r"|szanown[iya]|merhabal?a?r?|sayın|hej|hei|καλημέρα|dobry den"
+    r"|здравствуите|добрыи день|уважаем\w+|مرحبا|السلام عليكم"
 )
 ADDRESSEES = (
-    "all team import export customs there everyone sir sirs madam madams or and colleague colleagues customer partner mr mrs ms dr damen und "
+    "all team import export customs there everyone sir sirs madam madams or and colleague colleagues customer partner "
+    "mr mrs ms dr damen und "
     "herren herr frau zusammen kollegen à tous a todos señores señor señora tutti heer mevrouw panstwo коллеги"
 )
 UNSPACED_GREETINGS = (

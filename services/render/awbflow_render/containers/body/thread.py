@@ -31,7 +31,9 @@ _FROM = re.compile(
     r" ?[:：]",  # noqa: RUF001
     re.IGNORECASE,
 )
+_FROM_IN_ANY_LANGUAGE = re.compile(r"\*?[^\W\d_]{2,20} ?:\*? ?(?:[^:<\[]{0,60}[<\[])?\S{1,80}@\S{1,100}")
 _SAYS_WHO = re.compile(rf"{_WROTE.pattern}|<\s*\S{{1,64}}@", re.IGNORECASE)
+_SENTENCE_ENDS = re.compile(r"(?:\w{4}|[.,]\d\d)[.!?](?: [^\d\s]|[A-Z])")
 _CLOCK = re.compile(r"\d[:.h]\d\d\b(?![.\d])")
 _HEADERS_A_BLOCK, _FEWEST_HEADERS, _LONGEST_HEADER = 8, 2, 300
 _RULE_OR_INTRODUCTION = re.compile(
@@ -49,10 +51,11 @@ def own_lines(lines: Sequence[Line]) -> list[int]:
         if at in left_out:
             continue
         if length := _attribution(ahead):
+            runs_on = bool(_SENTENCE_ENDS.search(_YEAR.split(line)[0]))  # some phones put no break before it
             if ahead[length:] and ahead[length] != ">":
-                end = at
+                end = at + runs_on
                 break
-            left_out.update(one for one, _ in written[place : place + length])
+            left_out.update(one for one, _ in written[place + runs_on : place + length])
         elif _starts_headers(ahead) or (_BANNER.fullmatch(line) and ahead[1:] and _may_open_headers(ahead[1:])):
             end = at
             break
@@ -116,7 +119,7 @@ def _may_open_headers(ahead: list[str]) -> bool:
     if _SUBJECT.match(ahead[0]):
         return True
     before_subject = takewhile(lambda line: not _SUBJECT.match(line), ahead[1:])
-    names_a_sender = _FROM.match(ahead[0]) or (_HEADER.match(ahead[0]) and _ADDRESS.search(ahead[0]))
+    names_a_sender = _FROM.match(ahead[0]) or _FROM_IN_ANY_LANGUAGE.fullmatch(ahead[0])
     return bool(names_a_sender) and not any(map(_FROM.match, before_subject))
 
 
