@@ -41,7 +41,7 @@ def test_every_member_gets_an_outcome_under_its_container(tmp_path):
         "f.pdf": ("mistyped.eml", "needs_review", "no_number"),
         "g.pdf": ("contradicted.eml", "needs_review", "name_contradicted"),
         "empty.eml": (None, "expanded", None),
-        "mail text.pdf": ("empty.eml", "needs_review", "no_number"),
+        "mail text.pdf": ("empty.eml", "matched", ONE),
         "h.pdf": ("winmail.dat", "matched", ONE),
         "i.pdf": ("winmail.dat", "matched", TWO),
     }
@@ -60,5 +60,5 @@ def test_every_member_gets_an_outcome_under_its_container(tmp_path):
         [{"name": "image001.png", "why": "signature_logo"}, {"name": "mail text", "why": "routine_text"}]
     ]
     sheets = zip((ONE, TWO, THREE, FOUR, ONE, TWO), (1, 2, 3, 4, 6, 7), strict=True)
-    assert printed(out) == {(number, f"{seed}-1"): 1 for number, seed in sheets}
-    assert {"mail text.pdf", "locked.pdf", "g.pdf"} <= set(names(out / "NEEDS_REVIEW"))
+    assert printed(out) == {(number, f"{seed}-1"): 1 for number, seed in sheets} | {(ONE, "scan"): 1}
+    assert {"locked.pdf", "g.pdf"} <= set(names(out / "NEEDS_REVIEW"))
