@@ -28,8 +28,8 @@ class NumberReader:
     def advice(self) -> list[str]:
         """What to do about numbers that the policy's formats leave out, if there are any."""
         words = (
-            f"it has {' and '.join(self._undeclared)} that the policy's numbers.formats does not cover. Name them there,"
-            " or take the formats from the list with awbflow policy set numbers.formats=, and import it again"
+            f"it has {' and '.join(self._undeclared)} that the policy's numbers.formats does not cover. Name them"
+            " there, or take the formats from the list with awbflow policy set numbers.formats=, and import it again"
         )
         return [words] if self._undeclared else []
 
