@@ -160,3 +160,10 @@ def test_dark_pages_that_are_no_negatives_are_left_alone(renderer, printer):
     assert [
         round(tone(frame) - tone(one)) for one, (_, frame) in zip(images, printed(printer, clean), strict=True)
     ] == [0] * 6
+
+
+@pytest.mark.parametrize(("columns", "lightest"), [(300, 60), (300, 140), (600, 60), (600, 90)])
+def test_a_dark_photo_that_was_dithered_to_black_and_white_is_no_negative(renderer, columns, lightest):
+    shades = Image.linear_gradient("L").resize((columns, columns * 4 // 3))
+    photo = shades.point(lambda value: 20 + value * (lightest - 20) / 255).convert("1")
+    assert tone(picture(render(renderer, encoded(photo, "PNG"))[1][0])) < 100

@@ -82,7 +82,15 @@ def _is_print(page: Image, ground: Image, light: Image, contrast: float) -> bool
         _share(ImageChops.darker(steep, outlines)) > 0.8 * _share(outlines)
         and _share(in_lines) > 0.6 * _share(sharp)
         and _share(glow) < 0.8 * _share(sharp)
+        and not _is_dithered(light)
     )
+
+
+def _is_dithered(light: Image) -> bool:
+    """Whether the light marks are the dots that stand for a photo's greys: they have no strokes, or are everywhere."""
+    marks = _crowded(light, 2, 0.18)  # without a line's noise
+    strokes = ImageChops.lighter(_crowded(light, (2, 0), 0.95), _crowded(light, (0, 2), 0.95))
+    return _share(strokes) < 0.05 * _share(marks) or _share(_above(marks.filter(BoxBlur(8)), 0)) > 0.8
 
 
 def _roughness(ground: Image) -> Image:
