@@ -7,7 +7,7 @@ from io import BytesIO
 
 import docx
 import psutil
-import xlsxwriter
+import xlsxwriter  # type: ignore[import-untyped]
 
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE, Limits

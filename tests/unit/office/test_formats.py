@@ -76,6 +76,10 @@ def test_text_is_printed_as_it_was_written(text, encoding, shown):
     assert Converted(text.encode(encoding)).text == shown
 
 
+def test_a_cell_of_several_pages_loses_nothing():
+    assert Converted(b"a;b\nc;" + b"word " * 4000).text.count("word") == 4000
+
+
 @pytest.mark.parametrize("more", ["", "<table><tr><td><table><tr><td></table></table>"], ids=["export", "laid out"])
 def test_a_web_page_keeps_its_numbers_and_hides_what_a_browser_would(more):
     made = Converted(
@@ -85,14 +89,16 @@ def test_a_web_page_keeps_its_numbers_and_hides_what_a_browser_would(more):
     assert (made.text, made.left_out) == (f"Invoice 000123 {NUMBER}", {"hidden text", "linked_file picture"})
 
 
-def test_excels_xml_of_2003():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_excels_xml_of_2003(encoding):
     space = "urn:schemas-microsoft-com:office:spreadsheet"
     cell = '<Cell ss:Formula="=TODAY()"><Data ss:Type="Number">{}</Data></Cell>'.format
     made = Converted(
-        f'<?xml version="1.0"?><Workbook xmlns="{space}" xmlns:ss="{space}"><Worksheet ss:Name="a"><Table>'
+        f'<?xml version="1.0" encoding="{encoding}"?>'
+        f'<Workbook xmlns="{space}" xmlns:ss="{space}"><Worksheet ss:Name="a"><Table>'
         f'<Row>{cell(NUMBER)}</Row><Row ss:Hidden="1">{cell(OTHER)}</Row></Table></Worksheet><Worksheet ss:Name="b">'
         f"<Table><Row>{cell(OTHER)}</Row></Table><WorksheetOptions><Visible>SheetHidden</Visible></WorksheetOptions>"
-        "</Worksheet></Workbook>".encode()
+        "</Worksheet></Workbook>".encode(encoding)
     )
     assert (NUMBER in made.text, OTHER in made.text) == (True, False)
     assert made.left_out == {"hidden sheet 2", "hidden rows of sheet 1"}

@@ -44,6 +44,17 @@ def test_narrow_columns_and_low_rows_cut_nothing_off():
     )
 
 
+def test_a_hidden_neighbour_and_a_row_higher_than_the_page_cut_nothing_off():
+    lines = [f"line{number}" for number in range(90)]
+
+    def fill(sheet, book):
+        sheet.write_row("A1", ["Federal Republic of Germany", "hidden", None, None, "."])
+        sheet.set_column("B:B", options={"hidden": True})
+        sheet.write("A2", "\n".join(lines), book.add_format({"text_wrap": True}))
+
+    assert Converted(workbook(fill)).text.split() == ["Federal", "Republic", "of", "Germany", ".", *lines]
+
+
 def test_a_sheet_keeps_its_header_breaks_and_text_boxes_but_gains_no_date_of_ours():
     def fill(sheet, _):
         sheet.set_header("&LAcme&R&D &F")

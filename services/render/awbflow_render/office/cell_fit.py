@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil
+from textwrap import wrap
 from unicodedata import east_asian_width
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from awbflow_render.office import odf
 from awbflow_render.office.grid import CELL, COLUMNS_SPANNED, ROWS_SPANNED, STYLE, Grid, Track, merge
@@ -15,7 +16,7 @@ WRAPPED = {"fo:wrap-option": "wrap", "style:shrink-to-fit": "false"}
 _PADDED = {"fo:padding-left": "4pt", "fo:padding-right": "4pt"}  # or a number would touch the next cell's text
 _PADDING, _LINE_SPACING = 11.0, 1.2
 _WIDEST_UNWRAPPED, _NARROW_PROSE, _LONGEST_WORD = 220.0, 120.0, 300.0
-_MOST_LINES = 30  # a row that is higher than a page loses the rest
+_MOST_LINES, _MOST_CHARACTERS = 30, 1500  # a row that is higher than a page loses the rest
 _EMPTY_COLUMN = 4.0
 _WORD = re.compile(r"\S+\s*|\s+")
 
@@ -43,7 +44,7 @@ class Text:
         for words in self.lines if self.wraps else ():
             used = 0.0
             for word in words:
-                if used and used + word > room + self.size / 2:
+                if used and used + word > room + self.size / 4:  # a space may hang over
                     count, used = count + 1, 0
                 count, used = count + int(word // (room + self.size / 2)), used + word % (room + self.size / 2)
         return self.size * _LINE_SPACING * count
@@ -69,6 +70,37 @@ def measure(cell: Element, styles: odf.Styles) -> Text | None:
     return Text(measured, margin, least, size, look.get("fo:wrap-option") == "wrap" and not is_number, is_number, align)
 
 
+def split_long_cells(grid: Grid) -> None:
+    """Carries very long text on in new rows below, since Calc cannot break a row between pages."""
+    for y, x, cell in reversed(list(grid.filled())):
+        paragraphs = cell.findall("text:p")
+        text = "\n".join(map(odf.text_of, paragraphs))
+        is_long = len(text) > _MOST_CHARACTERS or text.count("\n") >= _MOST_LINES
+        is_plain = all(one.find("text:span") is None for one in paragraphs)  # a part may be white, or struck
+        if not (is_long and is_plain and cell.get(ROWS_SPANNED, "1") == "1"):
+            continue
+        cell[:] = [one for one in cell if one.tag != "text:p"]
+        for number, part in enumerate(_parts_of(text)):
+            if number:
+                grid.rows.insert(y + number, replace(grid.rows[y], style=None, is_title=False))
+                grid.cells.insert(y + number, row := [Element(CELL) for _ in grid.columns])
+                row[x].attrib |= cell.attrib
+                merge(row, x, int(cell.get(COLUMNS_SPANNED, 1)))
+            for line in part:
+                SubElement(grid.cells[y + number][x], "text:p").text = line
+        grid.is_rearranged = True
+
+
+def _parts_of(text: str) -> Iterator[list[str]]:
+    part: list[str] = []
+    for line in (one for whole in text.split("\n") for one in wrap(whole, _MOST_CHARACTERS) or [""]):
+        if part and (len(part) == _MOST_LINES // 2 or sum(map(len, part)) + len(line) > _MOST_CHARACTERS):
+            yield part
+            part = []
+        part.append(line)
+    yield part
+
+
 def fit_cells(grid: Grid, styles: odf.Styles, page_width: float) -> None:
     """Makes room for what does not fit, and changes nothing else."""
     for y, x, cell, text in _texts(grid, styles):
@@ -78,8 +110,8 @@ def fit_cells(grid: Grid, styles: odf.Styles, page_width: float) -> None:
             _widen(columns, text.least)
         elif columns[-1] is grid.columns[-1] and text.width <= columns[-1].size + page_width - grid.width:
             _widen(columns, text.width)  # or it would run over the table's edge
-        elif (room := _room(grid, y, x, text, page_width)) < text.width:
-            beside = room - sum(one.size for one in columns) if text.align == "start" else 0
+        elif _room(grid, y, x, text, page_width) < text.width:
+            beside = sum(one.size for one in _free(grid, y, x, 1) if text.align == "start" and not one.is_hidden)
             _widen(columns, max(text.least, min(text.width, _WIDEST_UNWRAPPED)) - beside)
     wrap_cells(grid, styles, page_width)
 
@@ -141,9 +173,14 @@ def _room(grid: Grid, y: int, x: int, text: Text, page_width: float) -> float:
 def _free(grid: Grid, y: int, x: int, step: int) -> list[Track]:
     """The columns on one side of a cell that are empty in its row."""
     row, free = grid.cells[y], list[Track]()
-    while not _is_merged(row[x]) and 0 <= (x := x + step) < len(row) and not (len(row[x]) or _is_merged(row[x])):
+    while not _is_merged(row[x]) and 0 <= (x := x + step) < len(row) and _is_vacant(row[x]):
         free.append(grid.columns[x])
     return free
+
+
+def _is_vacant(cell: Element) -> bool:
+    """A hidden value stops its neighbour's text too."""
+    return not (len(cell) or cell.get("office:value-type") or _is_merged(cell))
 
 
 def _is_merged(cell: Element) -> bool:

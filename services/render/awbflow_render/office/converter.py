@@ -36,7 +36,7 @@ _SYSTEM = (
 _LEFT_OUT = b"\n%awbflow left out "
 _LONGEST_LIST = _GLANCE = 256 * 1024
 _OFFICE_PART = re.compile(rb"\[Content_Types\]\.xml|mimetype")  # a ZIP file lists its parts at its end
-_MIME = re.compile(rb"\s*(?:.+\n){0,500}?MIME-Version:", re.IGNORECASE)
+_MIME = re.compile(rb"\s*+(?:.++\n){0,500}?MIME-Version:", re.IGNORECASE)
 
 
 class Converter:

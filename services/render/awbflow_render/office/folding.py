@@ -14,7 +14,8 @@ from awbflow_render.office.grid import CELL, STYLE, Grid, Track, merge
 
 _UNITS = 48  # a line is this many narrow columns, which its cells share
 _DATA = re.compile(r"\d{6}")
-_LINE, _GAP = 13.0, 14.0
+_LINE, _GAP = 15.0, 14.0
+_SURE_SHARE = 0.9  # of a page, since the rows' heights are estimates
 _BOXED = {"fo:border": "0.5pt solid #999999", "style:vertical-align": "top", **WRAPPED}
 _Line = list[tuple[int, int]]
 """Each of its cells' column in the sheet, and how many units it takes."""
@@ -26,7 +27,7 @@ def fold(grid: Grid, styles: odf.Styles, width: float, page_height: float) -> Gr
     for rows in _records(shown, list(_lines(grid, width / _UNITS)), styles):
         record = Grid(folded.columns, [Track(_LINE, is_automatic=True) for _ in rows], rows)
         wrap_cells(record, styles, width)
-        if used and used + record.height > page_height:
+        if used and used + record.height > _SURE_SHARE * page_height:
             record.rows[0].style, used = styles.variant("table-row", None, {"fo:break-before": "page"}), 0
         used += record.height + _GAP
         folded.rows += [*record.rows, Track(_GAP)]

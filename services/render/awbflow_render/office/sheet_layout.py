@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from awbflow.domain.containers import Skip, Skipped
 from awbflow.domain.limits import Limits
 from awbflow_render.office import odf
-from awbflow_render.office.cell_fit import fit_cells, narrow_columns, wrap_cells
+from awbflow_render.office.cell_fit import fit_cells, narrow_columns, split_long_cells, wrap_cells
 from awbflow_render.office.folding import fold
 from awbflow_render.office.formats import check_length
 from awbflow_render.office.grid import COVERED_CELL, STYLE, TOO_SMALL_TO_SEE, Grid, read_grid, write_grid
@@ -95,6 +95,7 @@ def _write_out(cell: Element) -> None:
 
 def _lay_out(document: Element, table: Element, grid: Grid, styles: odf.Styles) -> float:
     """Sets the sheet on the page. Returns about how many pages it takes."""
+    split_long_cells(grid)
     fit_cells(grid, styles, _SHORT)
     if grid.width > _LONG / _FOLDED_SCALE:
         narrow_columns(grid, styles, _LONG / _EASY_SCALE)
@@ -107,23 +108,28 @@ def _lay_out(document: Element, table: Element, grid: Grid, styles: odf.Styles) 
     scale = min(1, width / max(1, grid.width))
     has_breaks = any(styles.of("table-row", row.style).get("fo:break-before") == "page" for row in grid.rows)
     is_one_page = not has_breaks and grid.height * min(scale, _EASY_SCALE) <= height - _HEADER_AND_FOOTER
+    scaling = {"style:scale-to-X": "1", "style:scale-to-Y": str(int(is_one_page))}
+    tallest = max((row.size for row in grid.rows if not row.is_hidden), default=0)
+    if tallest * scale > height - _HEADER_AND_FOOTER:  # Calc would cut that row off
+        scaling = {"style:scale-to": f"{max(10, int(100 * (height - _HEADER_AND_FOOTER) / tallest))}%"}
     write_grid(grid, table, styles)
     table.attrib = {name: value for name, value in table.items() if not name.startswith("table:print")}
-    _set_page(document, table, styles, is_landscape=is_landscape, is_one_page=is_one_page)
+    _set_page(document, table, styles, scaling, is_landscape=is_landscape)
     return (
         sum(row.size for row, cells in zip(grid.rows, grid.cells, strict=True) if any(map(len, cells))) * scale / height
     )
 
 
-def _set_page(document: Element, table: Element, styles: odf.Styles, *, is_landscape: bool, is_one_page: bool) -> None:
+def _set_page(
+    document: Element, table: Element, styles: odf.Styles, scaling: dict[str, str], *, is_landscape: bool
+) -> None:
     """Gives the sheet a page of ours, with the sender's header and footer."""
     width, height = reversed(_PAPER) if is_landscape else _PAPER
     page = {f"fo:margin-{side}": f"{_MARGIN}pt" for side in ("top", "bottom", "left", "right")} | {
         "fo:page-width": f"{width}pt",
         "fo:page-height": f"{height}pt",
         "style:print-orientation": "landscape" if is_landscape else "portrait",
-        "style:scale-to-X": "1",
-        "style:scale-to-Y": str(int(is_one_page)),
+        **scaling,
         "style:print": "charts drawings objects zero-values",
     }
     masters = odf.child(document, "office:master-styles")

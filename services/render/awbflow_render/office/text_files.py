@@ -28,6 +28,7 @@ _OFFICE_XML = {
     r'<office:document\b[^>]*opendocument\.text"': Prepared(Flat.TEXT, "fodt"),
     r'<office:document\b[^>]*opendocument\.spreadsheet"': Prepared(Flat.SHEETS, "fods"),
 }
+_DECLARED_ENCODING = re.compile(r"\A(<\?xml[^>]*?)\s+encoding=\S+?(?=[\s?])")
 _WORKSHEET = re.compile(rb"(?=<(?:\w+:)?Worksheet\s)")
 _TABLE = re.compile(rb"<(?:\w+:)?Table\b.*</(?:\w+:)?Table>", re.DOTALL)
 _IS_HIDDEN = re.compile(rb"Visible>\s*Sheet(Very)?Hidden")
@@ -57,7 +58,7 @@ def prepare_text(job: Job) -> Prepared | None:
         return None
     check_size(len(content), job.limits)
     if office:
-        xml, skipped = _without_hidden_sheets(_frozen(content.lstrip(), office))
+        xml, skipped = _without_hidden_sheets(_frozen(_DECLARED_ENCODING.sub(r"\1", text.lstrip()).encode(), office))
         job.output.write(xml)
         return replace(office, skipped=skipped)
     if is_web_page:
@@ -133,7 +134,8 @@ def _rows(text: str) -> list[list[str]] | None:
         lines = [line.strip(" ") for line in text[:_SAMPLE].splitlines() if line.strip()]
         divided = {one: sum(_is_divided(line, one) for line in lines) for one in _SEPARATORS}
         separator = max(divided, key=lambda one: divided[one] * (1 if one == "," else 1.5))
-        if divided[separator] < max(2, len(lines) / 2):
+        is_one_row = len(lines) == divided[separator] == 1 and lines[0].count(separator) > 1
+        if divided[separator] < max(2, len(lines) / 2) and not is_one_row:
             return None
     try:  # strictly, or one stray quotation mark would swallow the rows after it
         return list(csv.reader(StringIO(text.replace("\f", ""), newline=""), delimiter=separator, strict=True))
