@@ -120,3 +120,12 @@ def test_an_entity_reads_no_file(tmp_path):
 def test_an_unusable_export_is_refused_with_its_cause(text, cause):
     with pytest.raises(Refused, match=cause):
         read_sheets(text.encode())
+
+
+@pytest.mark.parametrize("start", ["<form>", "<center>", "<span>Report</span>", "<link href=a.css>", "Today<br>\n"])
+def test_a_table_is_found_whatever_comes_before_it(start):
+    assert rows_of(start + TABLE) == rows_of(TABLE)
+
+
+def test_a_table_in_a_cell_of_a_csv_file_stays_text():
+    assert rows_of(f"AWB,Goods\n{A},{TABLE}\n") == [["AWB", "Goods"], [A, TABLE]]

@@ -37,6 +37,7 @@ _DELIMITERS = ",;\t|"
 _TRIAL_CHARACTERS = 20_000
 _ALWAYS_UNPACKED_BYTES = 20 * MEGABYTE
 _MARKUP = re.compile(r"\s*<(?:[?!]|(?:html|head|meta|style|body|table|div|h\d|p|b|br|font|\w*:?workbook)\b)", re.I)
+_TABLE_AFTER_TITLE = re.compile(r"[^<,;\t|]*(?=<).*?<table\b", re.I | re.DOTALL)  # and not in a CSV file's cell
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*["{0-9])')
 _WEB_ARCHIVE = re.compile(rb"\s*MIME-Version:", re.IGNORECASE)
 _EXCEL_XML = re.compile(r"<(\w+:)?Workbook\b")
@@ -58,7 +59,7 @@ def read_sheets(content: bytes, delimiter_of: Callable[[str], str] | None = None
     if _WEB_ARCHIVE.match(content):
         return _web_archive(content)
     text = _decoded(content)
-    if _MARKUP.match(text):
+    if _MARKUP.match(text) or _TABLE_AFTER_TITLE.match(text, 0, _TRIAL_CHARACTERS):
         return excel_xml.read(text) if _EXCEL_XML.search(text, 0, _TRIAL_CHARACTERS) else [html_tables.read(text)]
     return [Sheet("", _text_rows(text, delimiter_of or _delimiter), has_line_end=text.endswith(("\n", "\r")))]
 
