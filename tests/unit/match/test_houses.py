@@ -144,6 +144,10 @@ class TestAHousesPapers:
     def test_a_house_of_another_series_in_the_corner_is_not_the_master_s_waybill(self):
         assert fates(waybill("176-48219371", "QT55120K")) == ["unknown_house"]
 
+    @pytest.mark.parametrize("rows", [["House No.", "SZX 27"], ["HAWB", "SZX-"], [("HAWB:", "SZX 27")]])
+    def test_nor_is_one_whose_house_is_cut_short(self, rows):
+        assert fates(page("Air Waybill", MAWB, *rows)) == ["no_house"]
+
     def test_a_scanned_waybill_is_the_master_s_only_if_it_says_so(self):
         assert fates(scanned(waybill("176-48219371"))) == ["no_house"]
         assert fates(scanned(MASTERS_WAYBILL)) == [MASTER]
@@ -186,6 +190,10 @@ class TestTheMastersPapers:
         assert fates(page(*first), page(*second)) == [MASTER, "doubtful_number"]
         assert fates(page(*second, "Page 2 of 2")) == ["doubtful_number"]
         assert fates(page("INVOICE", KESTREL, PRAIRIE, "Page 1 of 2"), page(*second, "Page 2 of 2")) == [B, B]
+
+    def test_a_scanned_manifest_is_not_taken_for_its_one_house_s_paper(self):
+        assert fates(scanned(page("Ladeliste", MAWB, "ABA00905EEE", *table(A)))) == [MASTER]
+        assert fates([*scanned(page("", MAWB, *table(A))), barcode(MASTER)]) == ["several_numbers"]
 
     def test_a_manifest_with_another_master_s_house_is_in_doubt(self):
         assert fates(page("CARGO MANIFEST", MAWB, *table(A, ELSEWHERE))) == ["other_master"]

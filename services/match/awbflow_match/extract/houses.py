@@ -17,14 +17,7 @@ from awbflow_match.extract.merge_readings import Place
 from awbflow_match.extract.phrases import PageText, Phrases
 from awbflow_match.extract.vocabulary import CONSOLIDATION_WORDS, HOUSE_TERMS, Term, Wording
 from awbflow_match.page_facts import Level, PageFacts, ReferenceKind
-from awbflow_match.thresholds import (
-    CLEAR_CONFIDENCE,
-    CORNER_DEPTH,
-    MOST_FILLER,
-    REACH_BESIDE,
-    STANDS_OUT,
-    TITLE_REACH_BESIDE,
-)
+from awbflow_match.thresholds import CLEAR_CONFIDENCE, CORNER_DEPTH, MOST_FILLER, REACH_BELOW, REACH_BESIDE, STANDS_OUT
 
 _WORDING = Phrases(CONSOLIDATION_WORDS)
 _GIVEN = (Caption.NUMBER, Caption.MASTER, Caption.MENTION)
@@ -34,6 +27,7 @@ _GLUED_CAPTION = re.compile(r"H/?(?:AWB|BL)(?:NO|NR)?$")
 _LISTED_ON = re.compile(r"[ ,;/&+]*(?:AND |UND |ET |Y )?", re.IGNORECASE)
 _COUNT_AFTER = re.compile(r" +\d")
 _NO_HOUSE = re.compile(r"N/?A\b|NIL|NONE|DIRE[CK]T|-+$", re.IGNORECASE)
+_START_OF_HOUSE = re.compile(r"[A-Z]{0,6}[ /-]?[0-9]|[A-Z]{2,6}[/-]?$")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _FEWEST_OTHER_CELLS, _MOST_IN_TITLE = 3, 2
 
@@ -107,7 +101,7 @@ class HousePages:
             unknown += self._unknown_in_corner(page, places)
         has_house = is_headed_house or given or unknown or page.has_unread_house(labels, places)
         level = Level.HOUSE if has_house else None
-        is_listing = (is_table and facts.kind is PageKind.OTHER) or (given and self._may_continue_manifest(facts))
+        is_listing = (is_table and _may_lack_its_title(facts)) or (given and self._may_continue_manifest(facts))
         if is_listing or (has_house and _is_per_manifest(facts, wording)):
             level = Level.EITHER
         elif wording and not (has_house or houses) and facts.kind in (PageKind.WAYBILL, PageKind.LETTER):
@@ -176,17 +170,18 @@ class _Page:
 
     def has_unread_house(self, labels: Sequence[Label], places: Sequence[Place]) -> bool:
         answered = {self._row_of_label(one.label) for one in places if one.label}
-        asking = (one for one in labels if one.term in HOUSE_TERMS and one.style is LabelStyle.CAPTION)
+        asking = (one for one in labels if one.term in HOUSE_TERMS and one.is_firm)
         return any(self._may_be_filled_in(one) for one in asking if self._row_of_label(one) not in answered)
 
     def _may_be_filled_in(self, label: Label) -> bool:
         """Whether a caption could have a house that we have not made out. A direct shipment's is empty, or says so."""
-        row = self._row_of_label(label)
-        beside = self._sheets[label.line.turn].after(row, TITLE_REACH_BESIDE) if row else None
-        value = label.line.text[label.end :].strip() or (beside.text if beside else "")
-        if label.line.reader == TEXT:
-            return any(map(str.isdigit, value.partition(" ")[0]))
-        return not _NO_HOUSE.match(value)
+        values = [label.line.text[label.end :].strip()]
+        if not values[0] and (row := self._row_of_label(label)):
+            sheet = self._sheets[label.line.turn]
+            values = [one.text for one in (sheet.after(row, REACH_BESIDE), sheet.under(row.frame, REACH_BELOW)) if one]
+        if any(map(_NO_HOUSE.match, values)):
+            return False
+        return label.line.reader != TEXT or any(map(_START_OF_HOUSE.match, values))
 
     def corner_rows(self) -> list[Row]:
         return self._main.between(0, self._top + CORNER_DEPTH * self._main.height)
@@ -268,6 +263,12 @@ def _caption_corner(houses: Sequence[Place], page: _Page, *, is_titled_house: bo
 def _is_alone(run: Run) -> bool:
     rest = run.line.text[: run.start] + run.line.text[run.end :]
     return sum(map(str.isalnum, rest)) <= (run.line.reader != TEXT)
+
+
+def _may_lack_its_title(facts: PageFacts) -> bool:
+    """Whether it has no title that we know. A scan may have its kind from a barcode or a column's header alone."""
+    is_guessed = not facts.is_exact and (facts.kind is PageKind.LABEL or not facts.has_heading)
+    return facts.kind is PageKind.OTHER or (is_guessed and not _has_invoice(facts))
 
 
 def _is_untitled(facts: PageFacts) -> bool:

@@ -52,7 +52,9 @@ def heading_of(
     named = sorted(_named(form, with_values, has_label_captions=has_label_captions), key=lambda one: one[:4])
     best = named[-1] if named else None
     plainest = max((one for one in named if one.kind in _NAMED_ANYWHERE), key=lambda one: one[1:4], default=None)
-    if plainest and plainest.kind is PageKind.CCD:  # screening compares these pages, whatever else heads them
+    is_manifest = best is not None and best.is_title and best.kind is PageKind.MANIFEST
+    # Screening compares these pages, whatever else heads them. But a manifest's shaded header can read as "A8A".
+    if plainest and plainest.kind is PageKind.CCD and not is_manifest:
         best = plainest
     is_continued = _is_continued(form, best.row if best else None)
     if best and best.is_title:
