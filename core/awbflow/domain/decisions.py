@@ -244,6 +244,8 @@ class Pins:
     """The submission with the same bytes whose decision this one takes over."""
     original: str | None = None
     """The submission whose pages it repeats, and whose refiling or withdrawal led to this decision."""
+    leader: str | None = None
+    """The submission that it came with, as an attachment or a mail's text, and whose pages a person has decided."""
     relatives: dict[str, str] = field(default_factory=dict)
     """The set of observations of each file that came with it and was looked at, by submission."""
     unread_relatives: dict[str, Reason] = field(default_factory=dict)

@@ -46,6 +46,7 @@ class Reason(StrEnum):
     PROCESSING_INCOMPLETE = "processing_incomplete"
     ORIGINAL_REFILED = "original_refiled"
     ORIGINAL_WITHDRAWN = "original_withdrawn"
+    CAME_WITH_CHANGED = "came_with_changed"
 
     TOO_UNCERTAIN = "too_uncertain"
     CANDIDATE_REJECTED = "candidate_rejected"
@@ -88,7 +89,7 @@ class Reason(StrEnum):
 
 
 ORIGINAL_LEFT = (Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
-_AFTER_FILING = (*ORIGINAL_LEFT, Reason.PRINT_FAILED)
+_AFTER_FILING = (*ORIGINAL_LEFT, Reason.PRINT_FAILED, Reason.CAME_WITH_CHANGED)
 FOREMOST = (Reason.ALL_TO_REVIEW, *_AFTER_FILING)
 """A file takes the first of these that any of its documents has as its reason, since cases are looked up by them."""
 # These were held for a second number or shipment. That one leaving the list does not make the pages the first's.
@@ -130,6 +131,7 @@ _WORDS = {
     Reason.PROCESSING_INCOMPLETE: "its reading is unfinished, because time ran out or the system is overloaded",
     Reason.ORIGINAL_REFILED: "it repeats pages that were refiled, and it may belong with them",
     Reason.ORIGINAL_WITHDRAWN: "it repeats pages that were withdrawn or erased",
+    Reason.CAME_WITH_CHANGED: "what it came with was refiled or withdrawn, and it is unclear where it belongs",
     Reason.TOO_UNCERTAIN: "the risk of filing it wrongly costs more than a look",
     Reason.CANDIDATE_REJECTED: "the number that was found is most likely wrong",
     Reason.SLICE_FAILS_GATE: "files like it have not been shown to be filed rightly often enough",

@@ -11,6 +11,7 @@ from awbflow.decisions import (
     candidates,
     case_retries,
     cases,
+    companions,
     manual_review,
     repeat_warnings,
     store as decisions,
@@ -91,6 +92,8 @@ def decide(
         raise InDoubt(doubted)
     links = repeat_warnings.of(db, site.name, submission_id)
     waits = isinstance(manual_review.decide(db, site.name, submission_id, ruling, by, claim), manual_review.Approval)
+    if not waits:
+        companions.follow(db, site.name, submission_id)
     return Decided(checked.ruling, checked.outcome, waits, doubted, repeat_warnings.warnings(db, links))
 
 
@@ -100,6 +103,7 @@ def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: da
     submissions.get(db, site, submission_id, lock=True)
     asked = manual_review.approval_of(db, site, submission_id)
     outcome = manual_review.approve(db, site, submission_id, by, asked_at).outcome
+    companions.follow(db, site, submission_id)
     assert asked
     return Decided(asked.ruling, outcome, awaits_approval=False, doubts=[], repeats=repeat_warnings.warnings(db, links))
 
@@ -136,7 +140,7 @@ def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDec
     asked = manual_review.approval_of(db, site.name, submission.id)
     if asked and not asked.ruling.fates.keys() <= ruling.fates.keys():
         said.append(f"It ends the request of {asked.asked_by} about other pages, which waited for a second person.")
-    said += tie_warnings.of(db, submission, decision.documents, ruling.fates)
+    said += tie_warnings.of(db, submission, decision.documents, ruling)
     if seen := candidates.sightings(db, decision):
         if len(seen) == candidates.MOST_SIGHTINGS:
             said.append("It has too many numbers for each page to be checked against them.")

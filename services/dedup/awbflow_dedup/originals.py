@@ -87,7 +87,7 @@ def refiled(db: Connection, submission: Submission, awb: str, look_back: timedel
     if not gone or not (own := decisions.current(db, submission)):
         return []
     ties = {one.tie.kind for one in own.documents if one.tie and (one.disposition, one.awb) == (Disposition.FILED, awb)}
-    is_by_reading = not own.pins.follows and ties.isdisjoint((TieKind.PERSON, TieKind.REPEAT))
+    is_by_reading = not (own.pins.follows or own.pins.leader) and ties.isdisjoint((TieKind.PERSON, TieKind.REPEAT))
     found = []
     for *columns, withdrawn_at in gone:
         other = Filed(*columns)

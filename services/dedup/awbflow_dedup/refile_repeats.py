@@ -10,7 +10,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from awbflow.db import tables
-from awbflow.decisions import cases, filings, manual_review, moved_originals, store as decisions
+from awbflow.decisions import cases, companions, filings, manual_review, moved_originals, store as decisions
 from awbflow.decisions.filings import StoredFiling
 from awbflow.decisions.manual_review import Approval
 from awbflow.decisions.moved_originals import Move
@@ -47,10 +47,11 @@ def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] 
     outcome = Recommendation.of(_documents(db, before, ours, moves, is_asked_about=asked is not None))
     if dispositions.fates(outcome.documents) != dispositions.fates(before.documents):
         original = next(filter(None, (one.submission_id for one in moves.values())), None)
-        pins = pinned(replace(before.pins, follows=None, original=original))
+        pins = pinned(replace(before.pins, follows=None, leader=None, original=original))
         decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), why=_why(moves))
         for matched in decisions.append(db, submission, decision, filing.clean):
             outbox.add(db, Envelope.new(site), matched)
+        companions.follow(db, site, submission.id)
         if asked:
             cases.add_note(db, submission.id, _lapsed(asked), SYSTEM)
     return True

@@ -17,16 +17,16 @@ from awbflow_admin.recovery.verify import Verifier
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.replay.rebuild import rebuild_all
 from devstack.samples import invoice, scanned
+from tests.support.attachments import CERTIFICATE, STACK, STRANGERS, carrying, noted
 from tests.support.basics import eventually, result, rows
 from tests.support.containers import eml, zipped
 from tests.support.erasure import MARKER, erase, in_the_clear, preview, showing, text_of, with_the_key
 from tests.support.families import A, B
-from tests.support.invoice_stacks import invoices, papers
+from tests.support.invoice_stacks import invoices
 from tests.support.pdf_drawing import document
 from tests.support.stages import latest
 from tests.support.station import Station
 
-CERTIFICATE = "certificate.pdf", papers(("CERTIFICATE OF ORIGIN", None, None))
 LOCKED = "locked.pdf", document("Secret").tobytes(encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="x")
 
 
@@ -38,22 +38,6 @@ def station(ports, tmp_path):
 @pytest.fixture
 def small_station(embedded, tmp_path):
     return Station(embedded, tmp_path)
-
-
-def carrying(pdf, *attachments, page=None):
-    with pymupdf.open(stream=pdf) as carrier:
-        for name, content in attachments:
-            if page:
-                carrier[page - 1].add_file_annot((500, 500), content, name)
-            else:
-                carrier.embfile_add(name, content)
-        return carrier.tobytes()
-
-
-def noted(pdf, words, page=1):
-    with pymupdf.open(stream=pdf) as whole:
-        whole[page - 1].add_text_annot((400, 400), words)
-        return whole.tobytes()
 
 
 def test_an_attachment_is_tied_to_its_carrier_which_keeps_its_own_result(post):
@@ -71,8 +55,6 @@ def test_an_attachment_is_tied_to_its_carrier_which_keeps_its_own_result(post):
     assert len(post.names()) == 3
 
 
-STRANGERS = papers(("COMMERCIAL INVOICE", None, "KP-20417"))
-STACK = invoices((A, "OTTER"), (B, "HERON"))
 ARRIVALS = {
     "on a page of a stack": ("a.pdf", carrying(STACK, CERTIFICATE, page=2), {"certificate.pdf": B}),
     "on a whole stack": ("a.pdf", carrying(STACK, CERTIFICATE), {"a.pdf": A, "certificate.pdf": "no_tie"}),

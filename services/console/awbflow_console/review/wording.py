@@ -69,6 +69,7 @@ _ADVICE = {
     Reason.PRINT_FAILED: "Filing it again tries the printing again.",
     Reason.ORIGINAL_REFILED: "Check where its other pages belong. The repeats are not printed meanwhile.",
     Reason.ORIGINAL_WITHDRAWN: "File it to have them printed after all, or reject it too.",
+    Reason.CAME_WITH_CHANGED: "Look at what it came with. File it where it belongs, or reject it too.",
     **dict.fromkeys(UNAIDED, "Find the number and type it."),
     **dict.fromkeys(_PROCESSING_FAULTS, "Another try may get further."),
     **dict.fromkeys(_OVER_A_LIMIT, "Ask for it in smaller parts, or retry it once the limit has been raised."),

@@ -6,7 +6,7 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.decisions import case_retries, manual_review, store as decisions
+from awbflow.decisions import case_retries, companions, manual_review, store as decisions
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain import dispositions
 from awbflow.domain.archive import each_of
@@ -120,6 +120,10 @@ def _evidence_in(pins: Pins) -> tuple[object, ...]:
 def _record(work: UnitOfWork, submission: Submission, decision: Decision, clean: str) -> None:
     for matched in decisions.append(work.db, submission, decision, clean):
         work.emit(matched)
+    if submission.context.carrier or submission.context.is_mail_text:  # a person may have been quicker than its reading
+        companions.catch_up(work.db, work.site, submission.id)
+    if submission.is_in_family and submission.version:
+        companions.follow(work.db, work.site, submission.id)
     outcome = decision.outcome
     awbs = [filing.awb for filing in outcome.filings]
     work.on_commit.append(metrics.DECISIONS.labels(work.site, outcome.status).inc)

@@ -39,6 +39,8 @@ def why_not_repeatable(decision: Decision) -> Finding | None:
         note = FOLLOWS
     elif decision.pins.original and not is_unread:
         note = "goes with the file whose pages it repeats"
+    elif decision.pins.leader and not is_unread:
+        note = "goes with what it came with, which a person decided"
     elif is_unread or not decision.pins.observations:
         note = f"rests on no reading ({outcome.reason or outcome.status})"
     else:

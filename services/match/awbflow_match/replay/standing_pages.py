@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from awbflow.domain import dispositions
-from awbflow.domain.decisions import Decision, Disposition, Document, Recommendation, by_shipment
+from awbflow.domain.decisions import Decision, Disposition, Document, Recommendation, Source, by_shipment
 from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, only, pages_of, pages_open_for
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
 from awbflow.domain.ties import TieKind
@@ -51,7 +51,8 @@ def _earlier(made: Sequence[Decision], page_count: int | None) -> Documents:
 
 def _is_not_by_reading(one: Document) -> bool:
     is_held_after_filing = one.reason is not None and one.reason.is_after_filing
-    return is_held_after_filing or (one.tie is not None and one.tie.kind in (TieKind.PERSON, TieKind.REPEAT))
+    is_moved = one.method is Source.PERSON or (one.tie is not None and one.tie.kind in (TieKind.PERSON, TieKind.REPEAT))
+    return is_held_after_filing or is_moved
 
 
 def _with_printed_blanks(standing: Documents, fresh: Recommendation) -> Recommendation:

@@ -17,10 +17,8 @@ def with_carrier(family: Family, placed: Placements, paper: Paper) -> Placement 
     if carrier is None or not (theirs := _attached_to(carrier, family, placed)):
         return None
     placement, numbers = placed[theirs[0]], family.numbers_of(placed[theirs[0]].awb or "")
-    # An attached ZIP file or mail may hold another shipment's papers, and the paper may be one of those.
-    beside = [one for one in family.papers if family.files[one.submission].evidence.survey.carrier == carrier]
     name = family.names[paper.submission]
-    if placed.shipments_in(beside).keys() - {placement.shipment} or family.shown[paper].bare - numbers:
+    if _shipments_beside(carrier, family, placed) - {placement.shipment} or family.shown[paper].bare - numbers:
         return None
     if name and name.fresh and name.numbers.isdisjoint(numbers):
         return None
@@ -32,9 +30,30 @@ def with_carrier(family: Family, placed: Placements, paper: Paper) -> Placement 
     return replace(placement, tie=tie)
 
 
+def awaited_tie(family: Family, placed: Placements, paper: Paper) -> Tie | None:
+    """For a document that has no placement, the tie by which it would follow a person's filing of its carrier."""
+    carrier = family.files[paper.submission].evidence.survey.carrier
+    if carrier is None or _shipments_beside(carrier, family, placed) or family.shown[paper].bare:
+        return None
+    theirs = _carriers_papers(carrier, family)
+    if links.needs_own_tie(paper) and (not theirs or links.speaks_against(paper, theirs)):
+        return None
+    return Tie(TieKind.ATTACHED, carrier.page or 1, carrier.submission)
+
+
+def _shipments_beside(carrier: Carrier, family: Family, placed: Placements) -> set[object]:
+    """An attached ZIP file or mail may hold another shipment's papers, and any paper in it may be one of those."""
+    beside = [one for one in family.papers if family.files[one.submission].evidence.survey.carrier == carrier]
+    return set(placed.shipments_in(beside))
+
+
+def _carriers_papers(carrier: Carrier, family: Family) -> list[Paper]:
+    return [one for one in family.papers_of.get(carrier.submission, ()) if carrier.page in (None, *one.pages)]
+
+
 def _attached_to(carrier: Carrier, family: Family, placed: Placements) -> list[Paper]:
     """The placed documents that it is attached to. None if they could be several shipments'."""
-    papers = [one for one in family.papers_of.get(carrier.submission, ()) if carrier.page in (None, *one.pages)]
+    papers = _carriers_papers(carrier, family)
     shipments = placed.shipments_in(papers)
     is_open = any(one not in placed and (links.needs_own_tie(one) or family.shown[one].own) for one in papers)
     return [] if is_open or len(shipments) != 1 else next(iter(shipments.values()))

@@ -6,6 +6,7 @@ from awbflow.domain.decisions import Caption, Disposition, Document, Source
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.ties import Tie, TieKind
 from awbflow_match.rules import links
+from awbflow_match.rules.attachments import awaited_tie
 from awbflow_match.rules.candidates import Candidate, CandidateRole
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.findings import Tier
@@ -42,6 +43,8 @@ class _Outcomes:
             awb, tie, reason = self._placed(paper, placement) if placement else self._untied(paper)
             if is_contradicted and placement and not placement.doubt:
                 reason = Reason.NAME_CONTRADICTED
+            if not (placement or tie) and reason in (Reason.NO_NUMBER, Reason.NO_TIE):
+                tie = awaited_tie(self._family, self._ties.placed, paper)
             if reason:
                 yield Document(paper.pages, Disposition.OPEN, paper.kind, awb, tie, reason)
             else:
