@@ -108,7 +108,7 @@ def _companions_of(db: Connection, leader: Submission) -> list[str]:
     return [*sorted(attached, key=is_tied_to_another), *texts]
 
 
-def _attached_to(carrier_id: str, root_id: str | None) -> Select[tuple[str]]:
+def _attached_to(carrier_id: str, root_id: str | None) -> Select[str]:
     members = select(_FILE.id).filter_by(root_id=root_id).order_by(_FILE.arrival)
     return members.where(_CARRIER["submission"].as_string() == carrier_id)
 

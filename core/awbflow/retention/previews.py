@@ -31,13 +31,14 @@ from awbflow.submissions.families import Relative
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
 FILED_ELSEWHERE, REJECTED, OTHER_PAGES = "filed_elsewhere", "rejected_with_others", "has_other_pages"
-PROPOSED = "proposed_for_it"
+PROPOSED, ATTACHED = "proposed_for_it", "attached_to_it"
 WORDS = {
     OTHER_PAGES: "keeps its other pages under the same page numbers, and its name, sender and notes",
     SAME_BYTES: "has the same bytes, and keeps their derivatives",
     REPEAT: "has pages that were held as its repeats, and will go to review",
     MENTION: "shows the number, but waits in review",
     PROPOSED: "has open pages that are proposed for it: file them under it and erase it again, to take them too",
+    ATTACHED: "was attached to its pages, but is not decided: reject it or file it first, to have it erased too",
     FILED_ELSEWHERE: "shows the number or was once filed under it, but belongs to another shipment",
     REJECTED: "shows the number and was rejected, but shows another shipment's too",
     SIBLING: "came in the same container, and keeps its sender and its mail's subject",
@@ -90,8 +91,9 @@ def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, 
 
     is_shipment = subject.extent is Extent.SHIPMENT
     showing = _mentions(db, site, subject.name) if is_shipment else {}
-    rejected = _rejected_under(db, site, subject.name, showing) if is_shipment else []
     every = _shares(db, subject, showing, lock=lock) if is_shipment else []
+    attached = _attached_to(db, site, every)
+    rejected = _rejected_under(db, site, subject.name, showing | attached) if is_shipment else []
     shares = [one for one in every if not one.is_whole_file]
     wanted = [*(one.file.id for one in every), *rejected] if is_shipment else [subject.name]
     family = families.of(db, site, wanted, lock=lock)
@@ -113,6 +115,7 @@ def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, 
     found = replace(found, beyond_reach=summed([*found.beyond_reach, *backups]))
     ids = {one.id for one in touched}
     remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - ids), SIBLING)
+    remaining |= {one: ATTACHED for one in remaining if attached.get(one) in (Status.PENDING, *HELD)}
     remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
     remaining |= dict.fromkeys((one.file.id for one in cut), OTHER_PAGES)
     other_shipments = {one.file.id: list(one.other_shipments) for one in shares if one.other_shipments}
@@ -152,6 +155,18 @@ def _shares(db: Connection, subject: Subject, showing: Collection[str], *, lock:
     pages = {one.file.sha256: one.pages for one in own if not one.is_whole_file}
     twins = db.scalars(select(_FILE.id).where(_FILE.site == subject.site, _FILE.sha256.in_(pages)))
     return [*own, *among(set(twins) - {one.file.id for one in own}, pages)]
+
+
+def _attached_to(db: Connection, site: str, shares: Sequence[Share]) -> dict[str, Status]:
+    """The status by id of what was attached to these pages, or to a PDF that has no others."""
+    by_file, carrier = {one.file.id: one for one in shares}, _FILE.came_with["carrier"]
+    members = select(_FILE.id, _FILE.status, carrier["submission"].as_string(), carrier["page"].as_integer())
+    members = members.where(_FILE.site == site, _FILE.root_id.in_({one.file.root for one in shares}))
+    return {
+        member: Status(status)
+        for member, status, carrier_id, page in db.execute(members.order_by(_FILE.id))
+        if (share := by_file.get(carrier_id)) and (share.is_whole_file or page in share.pages)
+    }
 
 
 def _with_carriers(

@@ -7,8 +7,10 @@ import pymupdf
 import pytest
 
 from awbflow.db import tables
+from awbflow.decisions import manual_review
 from awbflow.domain import families
 from awbflow.domain.errors import Refused
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.policy import Policy
 from awbflow.infra.settings import Settings
 from awbflow.submissions import store as submissions
@@ -180,3 +182,17 @@ def test_erasing_from_a_stack_takes_only_that_shipments_notes_and_attachments(sm
     assert {one.name for one in rows(ports, tables.submissions)} == {"a.pdf", "", "kept.pdf"}
     assert showing(MARKER, with_the_key(ports) | in_the_clear(ports)) == set()
     assert "MARTEN" in text_of(ports.objects.read(station.do(submissions.get, "yyz", station.ids["a.pdf"]).original))
+
+
+def test_erasing_a_shipment_takes_its_rejected_attachments_and_lists_those_that_wait(post):
+    stack = carrying(STACK, LOCKED, ("film.bin", b"\0\1" * 99), page=1)
+    post.take(carrying(stack, ("other.bin", b"\0\2" * 99), page=2), "a.pdf")
+    with post.ports.database.transaction() as db:
+        for name in "film.bin", "other.bin":
+            manual_review.decide(db, "yyz", post.id_of(name), ManualDecision(1, why="no paperwork"), "ann")
+    seen = preview(post.ports, A, "shipment")
+    assert seen.descent.ids == [post.id_of("film.bin")]
+    assert [seen.remaining[post.id_of(one)] for one in ("locked.pdf", "other.bin")] == [
+        "attached_to_it",
+        "same_container",
+    ]

@@ -2,10 +2,13 @@
 
 import pymupdf
 import pytest
-from PIL import ImageOps, ImageStat
+from PIL import Image, ImageOps, ImageStat
 
 from awbflow.documents.pages.annotations import annotations_of
+from awbflow.documents.pages.fit_to_paper import scan_dpi
 from awbflow.documents.pages.note_panel import continuation, printed_notes
+from awbflow.domain.printing import Paper
+from awbflow.domain.sheet_layout import lay_out, sheets_needed
 from tests.support.pdf_drawing import AWB, differing_pixels, document, encoded, form, picture, render, scan, texts
 
 WORDS = "Value is wrong: declare USD 30,230.00 at the office."
@@ -158,3 +161,22 @@ def test_long_notes_stay_legible_and_lose_nothing(renderer, word):
     for ours in "The notes continue on a further sheet.", "(continued)", "1. Note", "2. Note", " ":
         printed = printed.replace(ours, "")
     assert printed == "".join("".join(notes).split())
+
+
+@pytest.mark.parametrize(("size", "is_scan"), [((226, 3000), 0), ((612, 5000), 0), ((3000, 400), 0), ((51, 66), 1)])
+def test_a_strip_or_a_tiny_scan_prints_about_as_large_with_a_note_as_without(renderer, size, is_scan):
+    def printed_scale(page):
+        size, dpi = tuple(page.rect.br), scan_dpi(page)
+        return lay_out(size, Paper.LETTER, dpi, sheets_needed(size, Paper.LETTER, dpi))[0].scale
+
+    pdf = pymupdf.open()
+    page = pdf.new_page(-1, *size)
+    if is_scan:
+        page.insert_image(page.rect, stream=encoded(Image.new("L", (850, 1100), 250), "PNG"))
+    before = printed_scale(page)
+    page.add_text_annot((9, 9), WORDS)
+    _, clean = render(renderer, pdf.tobytes())
+
+    after = printed_scale(clean[0])
+    (span, *_) = clean[0].get_text("dict", flags=0)["blocks"][0]["lines"][0]["spans"]
+    assert (after > 0.7 * before, 6 < span["size"] * after < 12) == (True, True)

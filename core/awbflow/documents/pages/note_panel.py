@@ -16,14 +16,19 @@ import pymupdf
 from pymupdf import mupdf
 
 from awbflow.documents.pages.copy_pages import NOTED_PAGE
+from awbflow.documents.pages.fit_to_paper import scan_dpi
 from awbflow.documents.pages.page_forms import DRAW_PAGE, entries_of, redraw, to_display
 from awbflow.documents.pages.pdf import Document, low_level, new_pdf
+from awbflow.domain.printing import Paper
 from awbflow.domain.reading import Box
+from awbflow.domain.sheet_layout import lay_out
 
 _WIDTH, _HEIGHT = 612, 792  # of the paper that the notes are laid out for
 _MARGIN, _GUTTER, _TYPE, _LEADING = 24, 26, 11, 13.5
 _MOST_ROOM = 280  # below a full page, which then prints at about 70%, with the notes at 8 points
 _COLUMNS = 88
+_STRIP = 1.8  # times as long as it is wide. The batch cuts such a page into parts, where it would shrink another.
+_NARROWEST = 200
 _HEADING_HEIGHT = 60
 _STYLE = f"""
 body {{font-family: sans-serif; font-size: {_TYPE}pt; line-height: {_LEADING}pt; overflow-wrap: break-word; margin: 0}}
@@ -48,7 +53,7 @@ def add_panels(document: Document, notes: Mapping[int, Sequence[Note]]) -> None:
     written = io.BytesIO()
     writer = pymupdf.DocumentWriter(written)
     for number, its in notes.items():
-        _draw_sheet(writer, document[number - 1].rect, its)
+        _draw_sheet(writer, document[number - 1].rect, _drawing_scale(document[number - 1]), its)
     writer.close()
     with pymupdf.open(stream=written.getvalue()) as sheets:
         mupdf.pdf_subset_fonts2(low_level(sheets), list(range(sheets.page_count)))  # a Chinese font is megabytes
@@ -111,7 +116,18 @@ def _numbered(notes: Sequence[Note]) -> list[Note]:
 def _scale(page: pymupdf.Rect) -> float:
     """By how much the page is larger than paper. Its notes are enlarged as much."""
     short, long = sorted((page.width, page.height))
-    return float(max(1, short / _WIDTH, long / _HEIGHT))
+    return float(max(1, short / _WIDTH, 0 if _is_strip(page) else long / _HEIGHT))
+
+
+def _is_strip(page: pymupdf.Rect) -> bool:
+    short, long = sorted((page.width, page.height))
+    return bool(long > max(_STRIP * short, _HEIGHT))
+
+
+def _drawing_scale(page: pymupdf.Page) -> float:
+    """As `_scale`, but less for a scan that claims to be tiny. With its notes, the batch could not tell that."""
+    (sheet,) = lay_out((page.rect.width, page.rect.height), Paper.LETTER, scan_dpi(page))
+    return 1 / sheet.scale if sheet.scale > 1 else _scale(page.rect)
 
 
 def _cut(notes: Sequence[Note], page: pymupdf.Rect) -> tuple[list[Note], list[Note]]:
@@ -149,18 +165,20 @@ def _line_ends(text: str) -> Iterator[int]:
         yield len(text)
 
 
-def _draw_sheet(writer: pymupdf.DocumentWriter, page: pymupdf.Rect, notes: Sequence[Note]) -> None:
+def _draw_sheet(writer: pymupdf.DocumentWriter, page: pymupdf.Rect, scale: float, notes: Sequence[Note]) -> None:
     """Draws all of a sheet but the page: the notes below it, and their numbers beside it."""
-    scale, (fitting, rest) = _scale(page), _cut(_numbered(notes), page)
+    fitting, rest = _cut(_numbered(notes), page)
     width, height = page.width / scale, page.height / scale
     paragraphs = [f"<p><b>{_escaped(one.heading)}</b></p>" * bool(one.heading) + _paragraphs(one) for one in fitting]
     paragraphs += ["<p><i>The notes continue on a further sheet.</i></p>"] if rest else []
     body = f'<div style="border-top: 1pt solid black; padding-top: 4pt">{"".join(paragraphs)}</div>'
     panel = pymupdf.Story(body, _STYLE)
-    _, filled = panel.place((_MARGIN, height + 2, max(width, _WIDTH) - _MARGIN, math.inf))
+    # Below a strip, a line of notes must fit on one of its parts.
+    right = min(max(width, _NARROWEST), _WIDTH) if _is_strip(page) else max(width, _WIDTH)
+    _, filled = panel.place((_MARGIN, height + 2, right - _MARGIN, math.inf))
     marks = list(_marks(notes, page, scale))
     # A small page gets a whole upright sheet, which the batch would otherwise turn.
-    size = max(width + _GUTTER * bool(marks), _WIDTH), max(filled[3] + _MARGIN, _HEIGHT * (width <= _WIDTH))
+    size = max(width + _GUTTER * bool(marks), right), max(filled[3] + _MARGIN, _HEIGHT * (width <= _WIDTH))
     device, enlarged = writer.begin_page(pymupdf.Rect(0, 0, *size) * scale), pymupdf.Matrix(scale, scale)
     panel.draw(device, enlarged)
     for top, number in marks:
