@@ -25,7 +25,7 @@ OptionalPaths = Annotated[
 ]
 Awbs = Annotated[Path, file_option(metavar="LIST", help=_LIST_HELP)]
 OptionalAwbs = Annotated[Path | None, file_option("--awbs", metavar="LIST", help=_LIST_HELP)]
-Column = Annotated[str | None, Option(help="The list's AWB column, by header or letter, if several could be.")]
+Column = Annotated[str | None, Option(help="The list's column of AWBs or houses, by header or letter.")]
 RequiredOut = Annotated[Path, Option("--out", metavar="DIR", help="The folder for batches, results and all state.")]
 OutDir = Annotated[
     Path | None,

@@ -9,6 +9,7 @@ from hypothesis import given, strategies as st
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DHL, FEDEX, IATA, as_name, format_of, is_valid, named
 from awbflow.lists.parse.find_formats import carriers_in, patterns_for
+from awbflow.lists.parse.report import AmbiguousColumn
 from tests.support.list_files import read_list, write_xls
 
 M, N = "17648219371", "17655302111"
@@ -129,10 +130,51 @@ def test_bills_of_lading_a_slip_in_a_master_and_a_row_of_totals(read):
     assert read("MAWB,HAWB", f"176-48219372,{H1}", "Grand total,1200").numbers == {"17648219372", H1}
 
 
-def test_houses_that_are_too_short_are_reported_and_give_their_master_no_reference(read):
-    found = read("MAWB,HAWB,Consignee,Invoice", f"{M},001,Maple,KP-20417")
-    assert (found.numbers, found.references) == ({M}, ())
-    assert "not a house number" in found.warnings[0]
+@pytest.mark.parametrize("house", ["001", "TBA"])
+def test_a_master_without_a_usable_house_does_not_pass_for_a_direct_shipment(read, house):
+    rows = "MAWB,HAWB,Consignee,Invoice", f"{M},{house},Maple,KP-20417"
+    found = read(*rows, f"{N},,Alder,")
+    assert found.numbers == {N}
+    assert "a master that has no usable house" in found.warnings[-1]
+    with pytest.raises(Refused, match="under the masters, give --column 'A'"):
+        read(*rows)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        (f"{M},{H1},Maple", f"{M},{H2},Birch"),
+        (f"{M},{H1}", f",{H2}"),
+        ("MAWB,Job", f"{M},{H1}", f"{M},{H2}"),
+        ("AWB,Sendung,Kunde", f"{M},{H1},Maple", f"{M},{H2},Birch"),
+        ("MAWB,House Doc", f"{M},{H1}", f"{N},{H2}"),
+    ],
+)
+def test_houses_without_a_known_header_must_be_named(read, rows):
+    with pytest.raises(AmbiguousColumn, match="none is headed as their houses") as refusal:
+        read(*rows)
+    houses, masters = (one.column for one in refusal.value.choices)
+    assert {house for house, _ in read(*rows, column=houses).houses} == {H1, H2}
+    assert read(*rows, column=masters).numbers == read(*rows, formats=("iata",)).numbers <= {M, N}
+
+
+@pytest.mark.parametrize("rows", [(f"{M},1,Maple", f"{M},2,Birch"), ("Waybill", "176-48219371", H1, H2)])
+def test_other_lists_of_consolidations_are_refused(read, rows):
+    with pytest.raises(AmbiguousColumn, match="seems to have"):
+        read(*rows)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("MAWB,Consignee,Invoice", f"{M},Maple,KP-20417", f"{M},Maple,KP-20418", f"{N},Birch,KP-20419"),
+        ("AWB,Invoice", f"{M},KP-20417", f"{M},KP-20418", f"{N},KP-20419"),
+        ("MAWB,Consignee,Pieces", f"{M},Maple,2", f"{N},Birch,3", ",Total,5"),
+        (f"{M},Maple,2", f"{N},Birch,3", ",,5"),
+    ],
+)
+def test_direct_shipments_are_not_taken_for_consolidations(read, rows):
+    assert read(*rows).numbers == {M, N}
 
 
 def test_a_policys_formats_leave_other_numbers_out_and_say_how_to_take_them(read):

@@ -8,7 +8,7 @@ from awbflow.lists.parse.cells import folded
 _WAYBILL = r"""(?: awb | (?:air)?waybill | (?:air)?bill(?:oflading)? | bl | bol | lta | (?:luft)?frachtbrief
     | guia(?:aerea)? | conhecimento(?:aereo)? | connaissement | letteradivettura | vrachtbrief | konsimento
     | (?:авиа)?накладная )"""
-_NUMBER = r"(?:no|nr|n|num|number|nummer|numero|numarasi|id|ref|reference|номер)"
+_NUMBER = r"(?:no|nr|n|num|nbr|number|code|nummer|numero|numarasi|id|ref|reference|номер)"
 _HOUSE = r"(?:house|haus|huis|hija|hijo|filhote|fille|figlia|ara|домашняя|ハウス|하우스)"
 _MASTER = r"(?:master|maestra|madre|mae|mere|haupt|ana|мастер|マスター?|마스터)"
 _LOCAL_NUMBER = "(?:号码?|號碼?|编号|番号|번호)?"
@@ -16,9 +16,11 @@ _PARTS = re.compile(r"[/|]|(?<=[a-z.])\s*(?=[\u0400-\uffff])|(?<=[\u0400-\uffff]
 _REMARK = re.compile(r"[(\[\uff08].*[)\]\uff09]")
 _PARTY = re.compile(
     r"""consignee|cnee|shipper|shpr|receiver|recipient|sender|importer|exporter|customer|destinata|expedit|remitente
+    |client|kunde|klant|buyer|ontvanger
     |remetente|consignatario|empfanger|empfaenger|absender|mittente|[收发發][货貨]人|荷[受送]人|получатель|отправитель""",
     re.VERBOSE,
 )
+_MENTION = re.compile(r"h(?:awb|wb|bl)|\Ahouse(?!n[or])|\Asub(?:awb|waybill)")
 
 
 class Role(Enum):
@@ -48,6 +50,10 @@ def role_of(header: str) -> Role | None:
         if roles := {role for role, words in _HEADERS.items() for part in parts if words.fullmatch(folded(part))}:
             return roles.pop() if len(roles) == 1 else None if Role.MASTER in roles else Role.HOUSE
     return None
+
+
+def mentions_houses(header: str) -> bool:
+    return bool(_MENTION.search(folded(header[:100])))
 
 
 def names_a_party(header: str) -> bool:

@@ -100,8 +100,17 @@ def rows_of(
     reused = _reused(houses, master_at, house_column, beside, troubles)
     found, met, links = Rows(), set(), dict[HouseLink, None]()
     consolidated = {master_at.get(row) for row, its in houses.items() if its != [master_at.get(row)]}
+    # Listed without any house, such a master would take their papers as a direct shipment does.
+    houseless = consolidated - {
+        master_at.get(row) for row, its in houses.items() if its not in ([], [master_at.get(row)])
+    }
     for row in sorted({*houses, *masters}):
         master = master_at.get(row, "")
+        if master in houseless:
+            if master not in met:
+                met.add(master)
+                troubles.note("left out, a master that has no usable house", house_column.sheet.name, row, master)
+            continue
         if is_first := bool(master) and master not in met:
             met.add(master)
             found.numbers.append(master)

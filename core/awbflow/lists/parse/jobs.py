@@ -10,7 +10,7 @@ from itertools import groupby
 import msgspec
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import in_order, named
+from awbflow.domain.formats import IATA, in_order, named
 from awbflow.domain.ids import derived_id
 from awbflow.domain.reference_entries import NO_SHIPMENT
 from awbflow.domain.shipment_list import FileOutline, Layout
@@ -36,6 +36,7 @@ from awbflow.lists.parse.reference_cells import as_header
 from awbflow.lists.parse.references import References
 from awbflow.lists.parse.report import AmbiguousColumn, ParseReport, RowWarnings
 from awbflow.lists.parse.sheets import read_sheets
+from awbflow.lists.parse.unnamed_houses import could_hold_houses, refuse_consolidations
 
 
 def read(
@@ -62,10 +63,10 @@ def _read(sheets: list[Sheet], layout: Layout, reader: NumberReader, today: date
         raise Refused("it is empty")
     columns = [column for sheet in sheets for column in columns_of(sheet, reader.declared, finds=reader.finds)]
     found, troubles, references = ParseReport(), reader.troubles, References(today)
-    tables = list(_tables(columns, layout, reader))
+    tables = list(_tables(columns, layout, reader, today))
     chosen = [column for its_columns, _ in tables for column in its_columns]
     for (column, *_), rows in tables:
-        beside = [other for other in columns if other.sheet is column.sheet and other is not column]
+        beside = _beside(column, columns)
         found.numbers += rows.numbers
         found.houses += rows.links
         if rows.numbers:
@@ -82,6 +83,8 @@ def _read(sheets: list[Sheet], layout: Layout, reader: NumberReader, today: date
         rest = [other for other in unread if other.header or other.numbers]
         rest.sort(key=lambda other: not other.numbers)  # only the first few are named
         advice = [f"it also has {describe(rest)}, which --column can choose"] if rest else []
+        if masters := [one for its_columns, _ in tables for one in its_columns[1:] if one.numbers]:
+            advice = [f"to file all papers under the masters, give --column '{masters[0].address}'"]
         raise Refused("; ".join([f"no usable number is in column {describe(chosen)}", *found.warnings, *advice]))
     others = [other for other in unread if other.mostly_passes_check]
     if others and not layout.column:
@@ -91,16 +94,23 @@ def _read(sheets: list[Sheet], layout: Layout, reader: NumberReader, today: date
     return found
 
 
-def _tables(columns: list[Column], layout: Layout, reader: NumberReader) -> Iterator[tuple[list[Column], Rows]]:
+def _tables(
+    columns: list[Column], layout: Layout, reader: NumberReader, today: date
+) -> Iterator[tuple[list[Column], Rows]]:
     """The columns to read, a house's together with its master's, and what their rows list."""
     asked = by_name(layout.column, columns, "--column") if layout.column else []
     shown = [one for one in columns if not one.sheet.hidden]
-    houses = [one for one in asked if one.role in (Role.HOUSE, Role.PERHAPS_HOUSE)]
+    houses = [
+        one
+        for one in asked
+        if one.role in (Role.HOUSE, Role.PERHAPS_HOUSE)
+        or (reader.takes_houses and could_hold_houses(one, today) and _has_masters(_beside(one, columns)))
+    ]
     if not asked:
         houses = [one for _, its in groupby(shown, lambda one: id(one.sheet)) if (one := house_column(list(its)))]
     read = list[Column]()
     for house in houses:
-        beside = [one for one in columns if one.sheet is house.sheet and one is not house]
+        beside = _beside(house, columns)
         if rows := reader.consolidations(house, master := master_column(beside), beside):
             read.append(house)
             yield [house, master] if master else [house], rows
@@ -114,7 +124,17 @@ def _tables(columns: list[Column], layout: Layout, reader: NumberReader) -> Iter
         if not any(one.numbers or one.has_ruins for one in columns):
             raise Refused(reader.why_none(columns))
         plain = [likeliest(columns)]
+        if reader.takes_houses:
+            refuse_consolidations(plain[0], _beside(plain[0], columns), today)
     yield from (([column], reader.shipments(column)) for column in plain)
+
+
+def _has_masters(columns: list[Column]) -> bool:
+    return (master := master_column(columns)) is not None and (master.role is Role.MASTER or IATA in master.formats)
+
+
+def _beside(column: Column, columns: list[Column]) -> list[Column]:
+    return [other for other in columns if other.sheet is column.sheet and other is not column]
 
 
 def _add_references(

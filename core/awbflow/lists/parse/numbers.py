@@ -8,7 +8,6 @@ from awbflow.domain.formats import FEDEX, IATA, NumberFormat, format_of
 from awbflow.lists.parse.cells import described, folded, house_in, number_in, parse_cell, text_of
 from awbflow.lists.parse.columns import SAMPLE_ROWS, Column
 from awbflow.lists.parse.find_formats import CARRIERS, carriers_in, formats_of_houses
-from awbflow.lists.parse.house_headers import Role
 from awbflow.lists.parse.houses import DITTO, UNDECLARED, Rows, houses_by_row, rows_of
 from awbflow.lists.parse.report import RowWarnings
 
@@ -23,6 +22,10 @@ class NumberReader:
         self._undeclared: dict[str, None] = {}
         self.used: set[str] = set()
         """The names of the formats that the numbers have."""
+
+    @property
+    def takes_houses(self) -> bool:
+        return self.finds or any(one.is_pattern for one in self.declared)
 
     @property
     def advice(self) -> list[str]:
@@ -47,8 +50,8 @@ class NumberReader:
         for row, text in master.entries() if master else ():
             if not text[0].isdigit() and _TOTAL.fullmatch(folded(text)):
                 houses.pop(row, None)
-        # Unusable houses are still reported, and their rows' references are not the master's.
-        if not (any(houses.values()) or (houses and master and self.finds and house.role is Role.HOUSE)):
+        # Though no house is usable, their masters must not pass for direct shipments.
+        if not (any(houses.values()) or (houses and master and self.takes_houses)):
             return None
         self.troubles.take(troubles)
         masters = self._masters(master) if master else {}
