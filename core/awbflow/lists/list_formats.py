@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, func, select
 
 from awbflow.db.tables import list_versions as versions
-from awbflow.domain.formats import in_order
+from awbflow.domain.formats import DEFAULT_FORMATS, in_order
 from awbflow.domain.shipment_list import DEFAULT_GRACE
 from awbflow.sites import policies
 
@@ -14,7 +14,7 @@ def of_numbers(db: Connection, site: str, version: int) -> tuple[str, ...]:
     if (row := db.execute(query).first()) is None:
         return ()
     if row.formats is None:
-        return policies.in_force(db, site, row.imported_at).policy.numbers.formats
+        return policies.in_force(db, site, row.imported_at).policy.numbers.formats or DEFAULT_FORMATS
     return tuple(row.formats)
 
 
@@ -27,4 +27,5 @@ def in_force(db: Connection, site: str, version: int) -> tuple[str, ...]:
     lately = db.scalars(
         select(versions.c.formats).filter_by(site=site).where(versions.c.version.between(first, version))
     )
-    return in_order([*of_numbers(db, site, version), *(name for formats in lately for name in formats or ())])
+    ends = *of_numbers(db, site, first), *of_numbers(db, site, version)  # either may be of release 0.1.0
+    return in_order([*ends, *(name for formats in lately for name in formats or ())])

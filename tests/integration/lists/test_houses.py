@@ -1,7 +1,12 @@
 """A forwarder's list from end to end: its formats, its links, and typing its numbers."""
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import null, update
 
+from awbflow.db import tables
+from awbflow.db.migrations import runner
 from awbflow.decisions import results
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
@@ -109,6 +114,24 @@ def test_a_policy_that_names_formats_keeps_to_them_until_it_names_none(ports):
     do(ports, sites.publish, Policy(), now(), "ann")
     assert [one.name for one in do(ports, sites.get).formats] == ["iata"]
     assert put(ports, f"{M},{H1}")["added"] == 1
+
+
+@pytest.mark.parametrize("was_chosen", [False, True])
+def test_an_upgraded_site_follows_its_list_unless_someone_had_set_its_formats(ports, was_chosen):
+    client(ports).put(URL, json={"numbers": [A]})
+    (script,) = (one for one in runner.scripts() if hasattr(one.module, "_drop_unchosen_formats"))
+    with ports.database.transaction() as db:  # as release 0.1.0 left it
+        db.execute(update(tables.policies).values(policy={"numbers": {"formats": ["fedex"]}}))
+        db.execute(update(tables.list_versions).values(formats=null()))
+        for formats in [("iata",)] * was_chosen + [("fedex",)]:
+            sites.publish(db, "yyz", Policy(Rules(formats=formats)), now(), "ann")
+        with Operations.context(MigrationContext.configure(db)):
+            script.module._drop_unchosen_formats()
+    assert [one.name for one in do(ports, sites.get).formats] == ["fedex"]
+    answer = client(ports).put(URL, content=f"MAWB,HAWB\n{M},{H1}\n", params={"confirm": True})
+    assert ("policy set numbers.formats=" in answer.text, live(ports)) == (was_chosen, {A} if was_chosen else {M, H1})
+    if not was_chosen:
+        assert do(ports, sites.get).found_formats == ("fedex", "iata", "SZX#######")  # A is in its grace
 
 
 def test_a_watched_file_that_stops_in_a_house_number_adds_no_half_of_it(ports, tmp_path):

@@ -26,6 +26,7 @@ def upgrade() -> None:
     # The audit trail is read first, while no table is locked.
     links = _latest_links() if op.get_bind().scalar(sa.text("SELECT count(*) FROM accounts")) else {}
     _drop_unchosen_periods()
+    _drop_unchosen_formats()
     op.create_table(
         "kept_filings",
         sa.Column("filing_id", sa.Text(), nullable=False),
@@ -218,3 +219,24 @@ def _drop_unchosen_periods() -> None:
         if "decision_years" in periods:  # an original goes with its decision
             periods.setdefault("original_years", periods["decision_years"])
         db.execute(sa.update(sites).where(sites.c.name == name).values(config=config | {"retention": periods}))
+
+
+def _drop_unchosen_formats() -> None:
+    """Lets a site take its formats from the list, if no policy of its ever had any but the default.
+
+    Release 0.1.0 wrote that default into each version, and reads one without formats as it did before.
+    """
+    db, default = op.get_bind(), ["fedex"]
+    sites = sa.table("sites", sa.column("name"), sa.column("config", Json))
+    policies = sa.table("policies", sa.column("site"), sa.column("version"), sa.column("policy", Json))
+    for name, config in db.execute(sa.select(sites).with_for_update(key_share=True)).all():
+        versions = db.execute(sa.select(policies.c.version, policies.c.policy).where(policies.c.site == name)).all()
+        if not versions or any(policy.get("numbers", {}).get("formats") != default for _, policy in versions):
+            continue
+        for version, policy in versions:
+            del policy["numbers"]["formats"]
+            its_row = policies.c.site == name, policies.c.version == version
+            db.execute(sa.update(policies).where(*its_row).values(policy=policy))
+        config.pop("list_formats", None)
+        config |= {"finds_formats": True, "found_formats": default}
+        db.execute(sa.update(sites).where(sites.c.name == name).values(config=config))
