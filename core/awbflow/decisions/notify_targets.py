@@ -20,6 +20,7 @@ from awbflow.domain.sites import Site
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
 from awbflow.domain.topology import Enrichment
 from awbflow.enrichment import jobs
+from awbflow.lists import houses
 from awbflow.paperless import document_links
 from awbflow.sites import store as sites
 from awbflow.submissions import unaided
@@ -86,6 +87,7 @@ def _decision_message(
         "key": enqueue.key_of_post(target, submission.id, submission.version),
     }
     (documents,) = unaided.with_ties_masked(db, [documents_of(outcome, submission.pages)])
+    links = houses.consolidations(db, submission.site, {one.awb for one in outcome.filings})
     data: dict[str, object] = {
         "site": submission.site,
         "submission_id": submission.id,
@@ -96,7 +98,7 @@ def _decision_message(
         "reason": outcome.reason,
         "method": outcome.method,
         "by_person": decision.decided_by != SYSTEM,
-        "filings": outcome.filings,
+        "filings": [{"awb": one.awb, "pages": one.pages, **vars(links[one.awb])} for one in outcome.filings],
         **vars(PageResults.of(documents)),
         "supersedes": superseded if submission.version else None,
     }

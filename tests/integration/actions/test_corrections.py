@@ -73,7 +73,10 @@ def test_a_printed_document_that_is_refiled_is_corrected_everywhere(station, pri
         "batch.built",
     ]
     made, _, corrected, _ = receiver.ledger
-    assert (made.data["supersedes"], corrected.data["filings"]) == (None, [{"awb": RIGHT, "pages": [1]}])
+    assert (made.data["supersedes"], corrected.data["filings"]) == (
+        None,
+        [{"awb": RIGHT, "pages": [1], "masters": [], "houses": []}],
+    )
     was = {"awb": AWB, "pages": [1], "batches": ["PRINT_STACK_BATCH_001"]}
     assert corrected.data["supersedes"] == {"key": made.key, "version": 1, "status": "matched", "filings": [was]}
     assert corrected.key in [action.id for action in every(ports, awb=AWB)]
