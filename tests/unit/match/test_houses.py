@@ -108,6 +108,11 @@ class TestAHousesPapers:
         assert fates(read(HOUSE_WAYBILL)) == [A]
         assert fates(read(waybill("176-48219371", DIGITS))) == [DIGITS]
 
+    @pytest.mark.parametrize("read", [list, scanned])
+    def test_a_waybill_with_only_the_master_at_its_top_may_be_the_master_s(self, read):
+        (fate,) = fates(read(waybill("176-48219371", rows=(KESTREL, HARBOUR, "Pumps", "HAWB: SZX-2701001"))))
+        assert fate not in (A, MASTER)
+
     def test_a_series_that_starts_with_s_makes_no_plural_of_its_caption(self):
         site = {"listing": ListSnapshot({"S2701001"}), "rules": Rules(("S#######",))}
         assert fates(page("INVOICE", "AWB: S2701001", "Terms"), **site) == ["S2701001"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from awbflow.domain.decisions import Caption, PageKind
-from awbflow.domain.formats import NumberFormat, is_valid
+from awbflow.domain.formats import IATA, NumberFormat, is_valid
 from awbflow.domain.house_numbers import carriers_among
 from awbflow.domain.reading import TEXT
 from awbflow_match.extract.digit_runs import Run, codes_in
@@ -102,7 +102,12 @@ class HousePages:
         has_house = is_headed_house or given or unknown or page.has_unread_house(labels, places)
         level = Level.HOUSE if has_house else None
         is_listing = (is_table and _may_lack_its_title(facts)) or (given and self._may_continue_manifest(facts))
-        if is_listing or (has_house and _is_per_manifest(facts, wording)):
+        is_waybill_in_doubt = facts.kind is PageKind.WAYBILL and given and not is_headed_house
+        if (
+            is_listing
+            or (has_house and _is_per_manifest(facts, wording))
+            or (is_waybill_in_doubt and self._is_headed_by_master(page, places))
+        ):
             level = Level.EITHER
         elif wording and not (has_house or houses) and facts.kind in (PageKind.WAYBILL, PageKind.LETTER):
             level = Level.MASTER
@@ -114,6 +119,13 @@ class HousePages:
         runs = [run for run in place.runs if not run.line.hidden]
         is_carriers = any(is_valid(run.value, self._carriers) for run in runs if not run.pattern)
         return not is_carriers and any(run.pattern and place.is_whole(run) for run in runs)
+
+    def _is_headed_by_master(self, page: "_Page", places: Sequence[Place]) -> bool:
+        """Whether a waybill's top has an airline's number as its own, and no house. A master's may name its house."""
+        rows = page.corner_rows()
+        at_top = [one for one in places if page.row_of(one) in rows and one.caption is not Caption.CONTRARY]
+        own = (run for one in at_top if one.caption is not Caption.MASTER for run in one.runs)
+        return any(IATA.passes(run.value) for run in own) and not any(map(self._is_house, at_top))
 
     def _is_unknown_house(self, place: Place) -> bool:
         """Whether a house's caption has a value that is none of the site's numbers."""
