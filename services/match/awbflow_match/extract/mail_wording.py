@@ -14,11 +14,15 @@ _ENDS_THE_MESSAGE = re.compile(
 """A rule, a header with an address, or closing thanks. A thread that was not known for one may follow."""
 
 
+def message(text: str) -> str:
+    """What stands before the signature."""
+    ends = (found.start() for one in (_SIGN_OFF, _ENDS_THE_MESSAGE) if (found := one.search(text)))
+    return text[: min(ends, default=len(text))]
+
+
 def paragraphs(text: str) -> Iterator[tuple[str, bool]]:
     """Each as one line, and whether it comes after the message. One that ends in a colon runs on into the next."""
-    end = min(
-        (found.start() for one in (_SIGN_OFF, _ENDS_THE_MESSAGE) if (found := one.search(text))), default=len(text)
-    )
+    end = len(message(text))
     for part, is_signature in (text[:end], False), (text[end:], True):
         for paragraph in re.split(r"(?<![:：\n])\n{2,}", part):  # noqa: RUF001
             if any(map(str.isdigit, paragraph)):

@@ -12,7 +12,7 @@ from awbflow.domain.mail_wording import is_reply
 from awbflow.domain.next_shipment import NEXT_SHIPMENT
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import TEXT, Line
-from awbflow_match.extract import mail_wording
+from awbflow_match.extract import mail_topic, mail_wording
 from awbflow_match.extract.digit_runs import Run, blanked
 from awbflow_match.extract.facts.other_numbers import by_shape
 from awbflow_match.extract.field_labels import Label
@@ -40,12 +40,12 @@ def in_names(name: str, subject: str | None, rules: Rules, context: Context) -> 
     seen += _in_name(name, Source.FILE_NAME, rules, must_be_valid=subject is not None)
     seen += _in_folders(context.folder or "", rules)
     in_subject = [one for line in (subject or "").splitlines() for one in _in_subject(line, rules, context)]
-    in_text = [
-        one
-        for text in context.mail_texts
-        for paragraph, is_signature in mail_wording.paragraphs(text)
-        for one in _in_paragraph(paragraph, rules, is_signature=is_signature)
-    ]
+    paragraphs = [one for text in context.mail_texts for one in mail_wording.paragraphs(text)]
+    in_text = [one for text, is_last in paragraphs for one in _in_paragraph(text, rules, is_signature=is_last)]
+    if context.is_mail_text and not any(
+        map(mail_topic.points_to_another, map(mail_wording.message, context.mail_texts))
+    ):
+        in_text = _with_topic(in_text, [text for text, is_signature in paragraphs if not is_signature], rules)
     if any(map(NEXT_SHIPMENT.search, context.mail_texts)):
         left_over = {one.value for one in in_subject if one.caption is Caption.REPLY} - {one.value for one in in_text}
         in_subject = [
@@ -90,6 +90,18 @@ def _in_paragraph(paragraph: str, rules: Rules, *, is_signature: bool) -> Iterat
             is_plain = not (is_signature or run.lead or run.trail or text.whose(run.start, run.end))
             yield seen if is_plain else _unless_ruled_out(seen, Caption.SENTENCE)
     yield from text.not_whole()
+
+
+def _with_topic(seen: list[Observation], paragraphs: list[str], rules: Rules) -> list[Observation]:
+    """For a mail's own text, the only shipment that it is about counts as plainly given."""
+    if len(values := {one.value for one in seen if one.caption is not Caption.CONTRARY}) != 1:
+        return seen
+    texts = {one: _Text(one, Source.MAIL_TEXT, rules, is_name=False) for one in paragraphs}
+    places = [(one, text, run) for one, text in texts.items() for run in text.runs if run.value in values]
+    is_named = any(text.is_called_a_shipment(run) for _, text, run in places)
+    if is_named and all(mail_topic.is_about(one, run.start, run.end) for one, _, run in places):
+        return [replace(one, caption=Caption.MENTION) if one.value in values else one for one in seen]
+    return seen
 
 
 def _unless_ruled_out(seen: Observation, caption: Caption) -> Observation:
@@ -141,6 +153,13 @@ class _Text:
     def is_announced(self, run: Run) -> bool:
         label = self._label_of(run)
         return bool(label and not label.is_contrary and (label.is_firm or label.term not in _TOO_VAGUE))
+
+    def is_called_a_shipment(self, run: Run) -> bool:
+        """A vague caption will do only with a check digit."""
+        label = self._label_of(run)
+        is_called = not label.is_contrary if label else mail_topic.is_called_a_shipment(self._line.text, run.start)
+        is_vouched_for = self.is_announced(run) or passes_check_digit(run.value, self.formats)
+        return is_called and is_vouched_for and not (run.lead or run.trail)
 
     def whose(self, start: int, end: int) -> Caption | None:
         return whose_number(self._line, start, end, is_mail=True)

@@ -102,6 +102,11 @@ def speaks_of_another(text: str, *, is_exact: bool) -> bool:
     return bool(_cues_in(_STOP.split(capitals(text[-CONTEXT:]))[-1], is_exact)[0] & {Cue.BEFORE, Cue.EITHER})
 
 
+def has_cue(text: str) -> bool:
+    """Whether any of these typed words could make a number another shipment's."""
+    return bool(_cues_in(capitals(text), True)[0])
+
+
 def _cues_in(text: str, is_exact: bool, but_for: str = "", until: Cue | None = None) -> tuple[set[Cue], str]:
     """The cues in some text, and the text without them. It ends at any cue of the kind `until`."""
     cues: set[Cue] = set()
