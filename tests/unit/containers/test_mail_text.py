@@ -3,11 +3,13 @@
 
 import base64
 import struct
+from io import BytesIO
 
 import compressed_rtf
 import msgforge
 import pymupdf
 import pytest
+from PIL import Image
 
 from tests.support.containers import winmail
 from tests.support.mail_texts import GOODS, INSTRUCTION, logo, mail, pictures_in, table, text_of
@@ -132,7 +134,7 @@ def test_an_automatic_reply_is_not_printed_and_opens_no_case(unpack, headers):
 )
 def test_a_pasted_table_is_printed_wherever_it_stands(unpack, body):
     for picture in table(), table(ground="#202020", ink="white", rules="#606060", kind="WEBP"):
-        assert pictures_in(printed(unpack(mail(body, PDF, pictures=[picture]).as_bytes()))) == [(600, 73)]
+        assert pictures_in(printed(unpack(mail(body, PDF, pictures=[picture]).as_bytes()))) == [(1800, 219)]
 
 
 def test_a_picture_is_printed_in_its_place_or_by_itself_where_no_text_is(unpack):
@@ -142,6 +144,24 @@ def test_a_picture_is_printed_in_its_place_or_by_itself_where_no_text_is(unpack)
         (before,), (after,) = (document[0].search_for(one) for one in ("Before", "After"))
         assert before.y0 < document[0].get_image_info()[0]["bbox"][1] < after.y0
     assert unpack(data, "never").members == [PDF, ("attachment.png", row)]
+
+
+@pytest.mark.parametrize("rows", [[("Seed", "25", "900")], [("Declare USD 30,230 please",)]])
+def test_one_row_or_a_short_note_under_the_signature_is_no_logo(unpack, rows):
+    body = "<p>Attached.</p><p>Regards</p><p>Ana</p><img src=cid:0>"
+    assert pictures_in(printed(unpack(mail(body, PDF, pictures=[table(rows, rules=None)]).as_bytes())))
+
+
+@pytest.mark.parametrize(
+    ("size", "points", "pieces"), [((400, 80), 300, 1), ((1900, 200), 692, 1), ((280, 1500), 210, 3)]
+)
+def test_a_pasted_picture_of_any_shape_is_printed_large_and_on_a_light_ground(unpack, size, points, pieces):
+    Image.new("RGB", size, "#202020").save(file := BytesIO(), "PNG")
+    data = mail("<p>These too:</p><img src=cid:0>", PDF, pictures=[file.getvalue()]).as_bytes()
+    with pymupdf.open(stream=printed(unpack(data))) as document:
+        boxes = [pymupdf.Rect(one["bbox"]) for page in document for one in page.get_image_info()]
+        assert [round(one.width) for one in boxes] == [points] * pieces
+        assert min(document[0].get_pixmap(clip=boxes[0]).samples) > 200
 
 
 def test_logos_banners_and_icons_are_not_printed_and_are_no_members(unpack):

@@ -40,6 +40,12 @@ ROUTINE = [
     "您好，\n请查收附件发票。\n谢谢！\n王明",
     "お世話になっております。\nインボイスを添付いたします。\nよろしくお願いいたします。",
     "안녕하세요.\n인보이스 첨부드립니다.\n감사합니다.",
+    "PFA the shipping documents. Kindly confirm receipt.\n\nRegards,\nRavi Kumar\nO: (937) 555-0142",
+    "Invoice 9001 dated 04.01.2027 attached.\n\nThis is an automatically generated email. Please do not reply.",
+    "CAUTION: This email originated from outside. Do not click links.\nHello,\nSee attached.",
+    "Ci-joint la facture.\nJe reste à votre disposition.\n\nCordialement,\nLéa\n\nROUX FRERES SARL",
+    'This E-mail was sent from "RNP0026" (MP C3004).\n\nScan Date: 01.04.2027 09:12\nQueries to: it@shipper.example',
+    "Here you go\n\nSent from my Verizon, Samsung Galaxy smartphone",
 ]
 MORE = [
     INSTRUCTION,
@@ -58,6 +64,9 @@ MORE = [
     "القيمة خاطئة",
     ">30 kg goes by road",
     "This shipment is confidential. The consignee pays.",
+    "Prices are confidential, so delete page 2 before you distribute it.",
+    "Hi,\n\nLeave With Neighbour\n\nAna Silva\n+45 33 12 34 56",
+    *(f"Attached.\n\nThanks\nAna\n\n{under}" for under in ("LEAVE AT DOOR", "Broker: Livingston", "Incoterms DDP")),
     *(
         f"Attached.\n\n{SIGNATURE}\n{under}"
         for under in ("P.S. Broker: Livingston", "KEEP FROZEN", "Tomato Seed 25", "Ware kühl lagern", "请勿堆叠")
@@ -136,7 +145,29 @@ def test_a_forward_is_judged_by_the_mail_that_it_forwards(forward):
     assert [says_more(forward.format(one), "Fwd: Papers") for one in ("Attached.", INSTRUCTION)] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("quoted", "may_be_answered"),
+    [
+        ("What is the country of origin? Vietnam", True),
+        ("Please advise:<br>Weight - 12", True),
+        ('Packing: <font color="#0070c0">wooden crate</font>', True),
+        ("Could you send the invoice? Tomorrow", True),
+        ("Could you send the invoice?", False),
+        ('<font color="#1f497d">It has arrived.<br>Let me know if you have any questions.</font>', False),
+    ],
+)
+def test_an_unmarked_thread_is_printed_if_an_answer_may_be_typed_into_it(quoted, may_be_answered):
+    body = f"<p>Attached.</p><p>{HEADERS.replace('<bo@example.com>', '').replace(chr(10), '<br>')}{quoted}</p>"
+    assert says_more(body, "RE: Papers") is may_be_answered
+
+
+def test_a_replys_subject_counts_if_it_was_changed():
+    body = f"Attached.\n\n{HEADERS.replace('Papers', 'Wrong value')}Hello"
+    assert [says_more(body, one) for one in ("RE: Wrong value", "RE: Wrong value - HOLD")] == [False, True]
+
+
 def test_a_subject_can_be_the_message():
+    assert all(says_more("", one) for one in ("Deliver before noon", "Consignee changed to Beta", "收件人变更"))
     assert [says_more("", one) for one in (INSTRUCTION, f"RE: {INSTRUCTION}", "Invoice 4711")] == [True, False, False]
 
 

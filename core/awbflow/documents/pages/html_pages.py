@@ -16,13 +16,19 @@ _LAYOUTS += [(_UPRIGHT, 0.38), (_ON_ITS_SIDE, 0.38)]
 
 
 def pdf_of(
-    html: str, css: str, pictures: Mapping[str, bytes], most_pages: int, step: Callable[[], None]
+    html: str,
+    css: str,
+    pictures: Mapping[str, bytes],
+    most_pages: int,
+    step: Callable[[], None],
+    *,
+    is_wide: bool = False,
 ) -> bytes | None:
-    """None if it fits the page at no size. The same HTML gives the same bytes."""
+    """None if it fits the page at no size. The same HTML gives the same bytes. What `is_wide` goes on its side."""
     archive = pymupdf.Archive()
     for name, content in pictures.items():
         archive.add(content, name)
-    for paper, scale in _LAYOUTS:
+    for paper, scale in [(_ON_ITS_SIDE, 1), *_LAYOUTS[2:]] if is_wide else _LAYOUTS:
         step()
         drawn = _drawn(pymupdf.Story(html, css, archive=archive), paper, scale, most_pages)
         with pymupdf.open(stream=drawn, filetype="pdf") as document:

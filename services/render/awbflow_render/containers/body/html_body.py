@@ -25,7 +25,7 @@ _QUOTE = re.compile(r"gmail_quote|gmail_attr|yahoo_quoted|protonmail_quote|moz-f
 _THREAD_FOLLOWS = re.compile(r"divRplyFwdMsg|OLK_SRC_BODY_SECTION|mail-editor-reference-message")
 _LONG_WORD = re.compile(r"[!-~]{40}(?=[!-~])")
 _MOST_RULES, _MOST_SPANNED, _LONGEST_CELL, _MOST_NODES = 100, 50, 1500, 100_000
-_SMALLEST_TYPE, _LEAST_CONTRAST = 3, 40
+_SMALLEST_TYPE, _LEAST_CONTRAST, _LEAST_COLOUR = 3, 40, 60
 
 Colour = tuple[int, ...]
 
@@ -48,6 +48,11 @@ class _Look:
         return self.is_tiny or contrast < _LEAST_CONTRAST
 
     @property
+    def hue(self) -> str:
+        is_grey = max(self.ink) - min(self.ink) < _LEAST_COLOUR
+        return "grey" if is_grey else ("red", "green", "blue")[self.ink.index(max(self.ink))]
+
+    @property
     def is_highlighted(self) -> bool:
         """Whether it is in red or on yellow, as answers within a quoted mail are."""
         (red, green, blue), (*warm, cold) = self.ink, self.background
@@ -61,6 +66,7 @@ def of_html(body: str) -> list[Line]:
         lines = reader.lines_of(tree.root, _Look()) if tree.root else []
         return [*lines, TOO_LONG] if reader.is_full else lines
     except RecursionError:  # shown, but what is hidden or quoted in it is unknown
+        tree.strip_tags(["style", "script"])
         return [replace(one, deciding="") for one in of_plain(tree.text(separator="\n"))]
 
 
@@ -187,8 +193,10 @@ class _Reader:
                 markup = f"<{tag}>{markup}</{tag}>"
             text, deciding = f"[struck out: {first}]" if is_struck else first, first
             deciding = " " if is_struck or look.is_faint else deciding
-            is_highlighted = look.is_highlighted and not look.is_link and bool(first.strip())
-            self._pieces.append(Line(text, deciding, markup, is_quoted=look.is_quoted, is_highlighted=is_highlighted))
+            piece = Line(text, deciding, markup, is_quoted=look.is_quoted)
+            if first.strip() and not look.is_link:
+                piece = replace(piece, is_highlighted=look.is_highlighted, inks=frozenset({look.hue}))
+            self._pieces.append(piece)
         for line in more:
             self._end_line(even_if_empty=True)
             self._write(line, look)
@@ -217,6 +225,7 @@ def _joined(parts: list[Line], between: str, between_markup: str) -> Line:
         tuple(picture for one in parts for picture in one.pictures),
         is_quoted=all(one.is_quoted for one in parts),
         is_highlighted=any(one.is_highlighted for one in parts),
+        inks=frozenset(ink for one in parts for ink in one.inks),
     )
 
 

@@ -38,6 +38,8 @@ class Line:
     is_quoted: bool = False
     starts_thread: bool = False
     is_highlighted: bool = False
+    inks: frozenset[str] = frozenset()
+    """The colours of its words, but for links: "grey", which black is too, "red", "green" or "blue"."""
 
 
 _TOO_LONG = "[The text is too long, and the rest of it is only in the mail's original.]"

@@ -7,7 +7,7 @@ from io import BytesIO
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.file_kinds import PICTURES, kind_of
@@ -23,7 +23,9 @@ _SMALLEST_SQUARE_PAGE = 450  # on the longer side
 _LARGEST_ICON, _THINNEST, _WIDEST_LOGO_AS_SHOWN, _LARGEST_LOGO, _MOST_PIXELS = 100, 10, 250, 1200, 3_000_000
 _BANNER_SHAPE = 2
 _TALLEST_CHARACTER, _NARROWEST_PASSAGE = 36, 250
-_FEWEST_IN_A_TABLE, _FEWEST_IN_A_PASSAGE, _FEWEST_IF_SUSPECT = 20, 14, 130  # characters
+_FEWEST_IN_A_ROW, _FEWEST_IN_A_TABLE, _FEWEST_IN_A_PASSAGE, _FEWEST_IF_SUSPECT = 6, 20, 14, 130  # characters
+_DARK = 100
+_MOST_ENLARGED, _PRINTED_PIXELS, _TALLEST_PIECE, _OVERLAP = 3, 3000, 600, 40
 _NAMED_A_LOGO = re.compile(r"logo|banner|signat|icon|facebook|linkedin|twitter|instagram|youtube", re.IGNORECASE)
 
 
@@ -61,15 +63,29 @@ def role_of(content: bytes, name: str, placed: Placed | None, place: Place) -> R
             return Role.PAGE
         image.load()
         is_amid_words = place is Place.AMID_WORDS and not is_offered_as_logo
-        return Role.PASTED if is_amid_words or _is_writing(image, is_suspect=has_a_logos_place) else Role.LOGO
+        is_suspect = is_offered_as_logo or (has_a_logos_place and _has_emblem(image))
+        return Role.PASTED if is_amid_words or _is_writing(image, is_suspect=is_suspect) else Role.LOGO
     return Role.PAGE  # opened as a file of its own, it gets a reason
 
 
-def as_png(content: bytes) -> tuple[bytes, int]:
-    """A pasted picture in the form in which it is drawn, and its width in pixels."""
+def as_pngs(content: bytes) -> tuple[list[bytes], int]:
+    """A pasted picture as it is drawn, and its own width in pixels.
+
+    It is dark on light, smooth at a printer's resolution, and in overlapping pieces if it is taller than a page.
+    """
     with Image.open(BytesIO(content)) as image:
-        _on_white(image).save(png := BytesIO(), "PNG")
-        return png.getvalue(), image.width
+        drawn = _on_white(image)
+    shades = drawn.convert("L").histogram()
+    if 2 * max(shades[:_DARK]) > sum(shades):  # one dark shade fills it, as in a screenshot in dark mode
+        drawn = ImageOps.invert(drawn)
+    times, pngs = max(1, min(_MOST_ENLARGED, _PRINTED_PIXELS // drawn.width)), []
+    for top in range(0, max(1, drawn.height - _OVERLAP), _TALLEST_PIECE - _OVERLAP):
+        piece = drawn.crop((0, top, drawn.width, min(top + _TALLEST_PIECE, drawn.height)))
+        piece.resize((times * piece.width, times * piece.height), Image.Resampling.LANCZOS).save(
+            png := BytesIO(), "PNG"
+        )
+        pngs.append(png.getvalue())
+    return pngs, drawn.width
 
 
 def _label(name: str, placed: Placed | None) -> str:
@@ -79,6 +95,14 @@ def _label(name: str, placed: Placed | None) -> str:
 
 def _on_white(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+
+
+def _has_emblem(image: Image.Image) -> bool:
+    """Whether it has a coloured ground, or a filled shape that is thicker than any stroke of small type."""
+    pixels = np.asarray(_on_white(image))
+    is_marked = (np.abs(pixels - np.median(pixels, axis=(0, 1))).max(axis=2) > 60).astype(np.uint8)
+    is_filled = cv2.morphologyEx(is_marked, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8)).mean() > 0.005
+    return bool(is_filled or ((np.ptp(pixels, axis=2) > 40) & (pixels.mean(axis=2) < 160)).mean() > 0.5)
 
 
 def _is_writing(image: Image.Image, *, is_suspect: bool) -> bool:
@@ -98,8 +122,11 @@ def _is_writing(image: Image.Image, *, is_suspect: bool) -> bool:
     order = np.argsort(left)
     gaps = np.count_nonzero(left[order][1:] - np.maximum.accumulate((left + width)[order])[:-1] > 1.5 * usual)
     has_large_type = (width * height)[height > 2 * usual].sum() > 0.25 * (width * height).sum()
-    if (rules + gaps > 1) and not has_large_type and characters >= _FEWEST_IN_A_TABLE:
+    is_one_row = image.height < 5 * usual and gaps > 1
+    fewest = _FEWEST_IN_A_ROW if is_one_row else _FEWEST_IN_A_TABLE
+    if rules + gaps > 1 and not has_large_type and characters >= fewest:
         return True
     is_plain = ((np.ptp(pixels, axis=2) < 40) | (grey > 200)).mean() > 0.5
-    may_be_short = not (is_suspect or has_large_type) and image.width >= _NARROWEST_PASSAGE
+    is_like_a_note = image.width >= _NARROWEST_PASSAGE or image.height < 4 * usual
+    may_be_short = is_like_a_note and not (is_suspect or has_large_type)
     return bool(is_plain) and characters >= (_FEWEST_IN_A_PASSAGE if may_be_short else _FEWEST_IF_SUSPECT)

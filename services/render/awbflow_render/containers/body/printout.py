@@ -11,7 +11,7 @@ from awbflow.domain.containers import MailText, Skip
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.body.lines import PICTURE, TOO_LONG, Line, printable
-from awbflow_render.containers.body.pictures import as_png
+from awbflow_render.containers.body.pictures import as_pngs
 from awbflow_render.containers.body.words import Words
 from awbflow_render.containers.message import Message
 
@@ -25,8 +25,9 @@ td { border: 0.5pt solid #555; padding: 2pt 4pt; font-size: 9.5pt; vertical-alig
 tt { font-family: monospace; font-size: 9pt }
 """
 _LINES_OF_THREAD, _LONGEST_HEADER, _MOST_SHOWN = 40, 1000, 100_000
-_WIDEST_PICTURE = 510
-_PICTURE_DPIS = (100, 120, 150)  # a pixel is then a whole number of a printer's dots, so thin rules stay even
+_MOST_LINES_A_PAGE = 60
+_POINTS_A_PIXEL = 0.75  # as on a screen
+_WIDEST_UPRIGHT = 1200  # pixels; the type in a wider picture would be too small
 _CUT = "[The rest of the quoted thread is not printed. It is in the mail's original.]"
 
 Pictures = Mapping[str, bytes | str]
@@ -59,23 +60,26 @@ def as_pdf(message: Message, words: Words, pictures: Pictures, most_pages: int, 
     thread = [at for at, line in enumerate(lines) if at > last and line.markup]
     if thread[_LINES_OF_THREAD:] and not words.needs_thread:
         lines = [*lines[: thread[_LINES_OF_THREAD]], Line(), Line(_CUT, markup=_CUT)]
+    if sum(bool(line.text) for line in lines) > _MOST_LINES_A_PAGE * most_pages:  # laying them out would take long
+        raise BadDocument(Reason.TOO_MANY_PAGES)
     files: dict[str, bytes] = {}
-    tags = {}
+    tags, widest = {}, 0
     for source, picture in pictures.items():
         if isinstance(picture, str):
             tags[source] = escape(picture)
         else:
-            files[name := f"{len(files)}.png"], width = as_png(picture)
-            fitting = (points for dpi in _PICTURE_DPIS if (points := width * 72 / dpi) <= _WIDEST_PICTURE)
-            tags[source] = f'<img src="{name}" style="width:{next(fitting, _WIDEST_PICTURE)}pt">'
+            pngs, width = as_pngs(picture)
+            files |= (pieces := {f"{len(files) + at}.png": one for at, one in enumerate(pngs)})
+            tags[source] = "<br>".join(f'<img src="{one}" style="width:{width * _POINTS_A_PIXEL}pt">' for one in pieces)
+            step()
+            widest = max(widest, width)
     named = zip(("From", "To", "Cc", "Date", "Subject"), _headers_of(message), strict=True)
     head = "".join(f"<div><b>{name}:</b> {escape(value)}</div>" for name, value in named if value)
     elsewhere = "".join(f"<p>{tag}</p>" for source, tag in tags.items() if source not in words.places)
     for keeps_tables in True, False:
         body = "".join(_blocks(lines, own, tags, keeps_tables=keeps_tables))
-        if pdf := html_pages.pdf_of(
-            f'<div class="headers">{head}</div>{body}{elsewhere}', _CSS, files, most_pages, step
-        ):
+        html = f'<div class="headers">{head}</div>{body}{elsewhere}'
+        if pdf := html_pages.pdf_of(html, _CSS, files, most_pages, step, is_wide=widest > _WIDEST_UPRIGHT):
             return pdf
     raise BadDocument(Reason.PRINT_FAILED)
 

@@ -29,7 +29,7 @@ POINTERS = (
         "am m re s ve of for and with to as in per requested discussed agreed "
         "promised above mentioned subject relevant "
         "related required necessary today reference records information perusal review attention kind regarding "
-        "sending mail email e message both all following clearance",
+        "sending mail email e message both all following clearance sure ok go open check dated",
     ),
     Pointer(
         "anbei anhang anlage anlagen beigefügt beigefügte beigefügten angehängt beiliegend hier",
@@ -129,11 +129,12 @@ GREETINGS = (
 )
 ADDRESSEES = (
     "all team import export customs there everyone sir sirs madam madams or and colleague colleagues customer partner "
-    "mr mrs ms dr damen und "
+    "mr mrs ms dr i a v ppa boa bom tarde dia damen und "
     "herren herr frau zusammen kollegen à tous a todos señores señor señora tutti heer mevrouw panstwo коллеги"
 )
 UNSPACED_GREETINGS = (
-    r"\w{0,6}(?:您好|你好|大家好)|尊敬的\w{1,6}|\w{1,16}(?:様|御中|各位)|(?:いつも)?(?:大変)?お世話になっております"
+    r"\w{0,6}(?:您好|你好|大家好)|尊敬的\w{1,6}|(?:\w{1,16} )?\w{1,16}(?:様|御中|各位)"
+    r"|\w{1,10}の\w{1,4}(?:です|と申します)|(?:いつも)?(?:大変)?お世話になっております"
     r"|안녕하세요|안녕하십니까"
 )
 THANKS = (
@@ -143,7 +144,7 @@ THANKS = (
     r"|(?:muchas )?gracias|grazie(?: mille)?|(?:muito )?obrigad[oa]|(?:alvast )?bedankt|tack|takk?|dziekuje"
     r"|tesekkurler|спасибо|شكرا|谢谢您?|謝謝|多谢|감사합니다|(?:どうぞ"
     r"|何卒)?(?:よろしく|宜しく)お願い(?:いた|致)?します|以上"
-    r"|gru(?:ss|ß)e?|(?:liebe|schone) gru(?:ss|ß)e|lg|vg|groeten|bien a vous"
+    r"|att|atte|gru(?:ss|ß)e?|(?:liebe|schone) gru(?:ss|ß)e|lg|vg|groeten|bien a vous"
     r"|saluti|iyi calısmalar|b\.? ?rgds|祝好|顺祝商祺"
     r"|مع التحية|تحياتي|all the best|saygılar\w*|kiitos|terveisin|με εκτίμηση|ευχαριστώ"
 )
@@ -156,17 +157,38 @@ COURTESIES = (
     r"|don't hesitate) to (?:contact (?:me|us)|ask|reach out))(?: if you (?:have|need|require) any(?:thing)?"
     r"(?: (?:further|other|more|else))?(?: questions?| queries| information)?)?"
     r"|(?:bei|fur) (?:ruck)?fragen stehen? (?:ich|wir) (?:ihnen )?(?:gerne? )?zur verfugung|quedo atent[oa]"
-    r"|fyi|z\.?k|zur info|pour info"
+    r"|fyi|z\.?k|zur info|pour info|good day|buen dia|ご確認のほど、?(?:よろしく|宜しく)お願い(?:いた|致)?します"
+    r"|(?:please|pls|kindly) (?:confirm|acknowledge)(?: the| safe)? receipt|quedo atent[oa] a (?:sus|tus) comentarios"
+    r"|(?:je reste|nous restons) a votre (?:entiere )?disposition"
+    r"(?: pour tout(?:e question| renseignement| complement d'information|e information)(?: complementaire)?)?"
+    r"|(?:resto|restiamo|rimango) a (?:vostra )?disposizione(?: per (?:eventuali|ulteriori|qualsiasi) chiariment[io])?"
+    r"|(?:qualquer duvida,? )?(?:estou|fico|estamos) a disposicao|quedo a (?:su|tu) disposicion"
 )
 FOOTERS = (
     r"(?:sent|gesendet|envoye|enviado|inviato|verzonden|verstuurd) (?:from|von"
     r"|mit|de|depuis|desde|do|da|vanaf|via|with) "
-    r"(?:\w+ ){0,2}(?:iphone|ipad|android|galaxy|samsung|huawei|outlook|yahoo|mail|mobile|phone)"
+    r"(?:[\w&-]+,? ){0,3}(?:iphone|ipad|android|galaxy|samsung|huawei|outlook|yahoo|mail|mobile|phone)"
     r"(?: (?:galaxy|smartphone|device|mail|for|ios|android|windows|\d+)){0,3}|von meinem \w+ gesendet"
     r"|get outlook for \w+|发自我的\w+|iphoneから送信|отправлено с \w+"
     r"|(?:please )?(?:consider|think (?:of|about)) the environment before printing(?: this (?:e-?mail|message))?"
     r"|\[?external(?: e-?mail| sender)?\]?"
+    r"|you don't often get email from [^ ]+ learn why this is important"
+    r"|pensez a l'environnement[,.] n'imprimez ce \w+ que si necessaire"
+    r"|(?:informationen|hinweise) zum datenschutz finden sie (?:unter|hier):? [^ ]+"
+    r"|this e-?mail has been checked for viruses by \w+(?: antivirus software)?|virus-free\. ?www[^ ]+"
+    r"|this (?:is an? (?:automat\w+|system)(?:[ -]generated)? (?:e-?mail|message)"
+    r"|(?:e-?mail|message) was (?:generated|sent) automatically)"
+    r"|(?:please )?do not reply(?: to this (?:e-?mail|message))?"
 )
+SCANNERS = (
+    r"(?:please open the attached document\. )?(?:it|this document) was (?:scanned and |digitally )?sent to you using"
+    r" an? [\w ]{1,50}|this e-mail was sent from \"[^\"]{1,40}\"(?: \([\w +-]{1,30}\))?"
+    r"|(?:attachment file type|(?:multifunction printer|device) (?:location|name|model)|scan date|queries to"
+    r"|file format|resolution|number of images):.{0,50}|attached file is scanned image in \w+ format"
+    r"|for more information on \w+ products and solutions, please visit [^ ]+"
+    r"|(?:taskalfa|ecosys) \w+|\[(?:[0-9a-f]{2}:){5}[0-9a-f]{2}\]"
+)
+"""The lines that office scanners put in the mails that they send."""
 
 DISCLAIMS = (
     r"confidential|intended (?:only |solely )?(?:recipient|for the)|privileged|vertraulich|confidentiel|confidencial"
@@ -177,7 +199,8 @@ DISCLAIMS = (
 IN_DISCLAIMERS = (
     r"e-?mail|messag|recipient|sender|addressee|disclos|distribut|virus|liabil|in error|delete|prohibit|unauthori"
     r"|click|on request|upon request|caution|disclaimer|empfanger|absender|adressat|unbefugt|unerlaubt|destinata"
-    r"|expediteur|mensaje|mensagem|remitente|mittente|correo|bericht|geadresseerde|wiadomos|сообщени|邮件|郵件|メール"
+    r"|weitergabe|expediteur|mensaje|mensagem|remitente|mittente|correo|bericht|geadresseerde"
+    r"|wiadomos|сообщени|邮件|郵件|メール"
 )
 WARNINGS = (
     r"\b(?:wrong|incorrect|mistake|corrected|correction|amended|revised|hold|stop"
@@ -186,6 +209,28 @@ WARNINGS = (
     r"|incorrect[oa]|corregid[oa]|valore?|errat[oa])\b"
 )
 """In a subject, these say more than which papers are attached."""
+INSTRUCTIONS = (
+    r"\b(?:deliver|change[ds]?|amend\w*|update[ds]?|redirect|reroute|return to|insure|keep|new (?:\w+ )?address"
+    r"|(?:satur|sun)day|(?:ge)?ander(?:t|ung)|zustellen|neue \w*adresse|modifi\w+|changement|livrer|bloquer"
+    r"|nouvelle adresse|cambi(?:o|ar)|entregar|retener|consegnare|alterar|alteracao|wijzig\w+|gewijzigd|zmiana"
+    r"|измен\w+|исправ\w+)\b|更改|变更|變更|修改|请改|有误|更正|取消|変更|訂正|변경|정정"
+)
+"""So do these, which no signature has either."""
+OF_A_SHIPMENT = (
+    r"\b(?:incoterms?|ddp|dap|ddu|exw|fca|cpt|cip|fob|un ?\d{4}|hs ?code|hts|origin|made in|consignee|gift|dry ice"
+    r"|batteries|freight collect|prepaid|signature required|delivery address|lieferadresse)\b"
+)
+"""Under a sign-off, these start a remark."""
+QUESTIONS = (
+    r"\?|\b(?:advise|confirm|provide|specify|complete|fill in|let (?:me|us) know (?!if)|mitteilen|bestatigen|angeben"
+    r"|confirmer|preciser|indiquer|confirmar|indicar|confermare|indicare|bevestigen)\b|请确认|请提供|请告知"
+)
+"""These ask for something."""
+ASKED_FOR = (
+    "send resend email forward attach paperwork papers documents docs senden schicken zusenden unterlagen envoyer "
+    "transmettre enviar inviare sturen"
+)
+"""With one of these, it is papers."""
 REQUESTS = (
     r"\b(?:p\.? ?p?\.? ?s|n\.? ?b|note|btw|please|pls|kindly|not|no(?![.:]| ?\d)"
     r"|must|urgent\w*|asap|important|keep|fragile"
@@ -198,12 +243,15 @@ IN_SIGNATURES = (
     "of and for the de del della di da do du des la le van von der den und für y e et at am im bei mit sur export "
     "import exports imports desk team department dept logistics shipping sales customer service services manager "
     "coordinator specialist agent officer assistant clerk operations air freight cargo customs office street road "
-    "avenue rue via calle floor suite on behalf i.a. i.v. ppa. co ltd inc follow us"
+    "commerce comercio exterior spedizioni logistique logistica "
+    "avenue rue via calle floor suite on behalf i. i.a. i.v. ppa. co ltd inc follow us"
 )
 """The words that a name, a title or an address may have in lower case."""
 CONTACTS = (
-    r"\w@\w|https?:|www\.|(?<![\w+])\+ ?\d[\d ()./-]{7}|\b(?:tel\w{0,6}|phone|fax|mob\w{0,3}|cell|direct|vat|ust-?id\w*"
-    r"|eori|hrb|kvk|siret|iban|bic|amtsgericht|geschaftsfuhr\w+|sitz)\b|^[tmfpe] ?[:.] |电话|手机|传真|地址|電話|〒|тел"
+    r"\w@\w|https?:|www\.|(?<![\w+])\+ ?\d[\d ()./-]{7}|\b(?:tel\w{0,6}|phone|fax|mob\w{0,3}|cell?|direct|vat"
+    r"|p\.? ?iva|whatsapp|wechat|skype|ust-?id\w*"
+    r"|eori|hrb|kvk|siret|iban|bic|amtsgericht|geschaftsfuhr\w+|sitz)\b|^[tmfpeocd] ?[:.] "
+    r"|\d{3}\)?[ .-]\d{3}[.-]\d{4}\b|电话|手机|传真|地址|電話|〒|тел"
 )
 STREETS = (
     r"street|\bst\b|road|\brd\b|\bave|lane|drive|way\b|blvd|floor|suite|unit|box|park|stra(?:ss|ß)e|str\.|weg\b|platz"

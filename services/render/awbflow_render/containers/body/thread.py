@@ -82,6 +82,11 @@ def quoted_mail(lines: Sequence[Line], own: Sequence[int]) -> list[Line]:
     return rest[written[place - 1] + 1 :] if place else rest
 
 
+def last_subject(lines: Sequence[Line]) -> str | None:
+    """That of the mail which is quoted first, if it is quoted with its headers."""
+    return next((line.text for line in lines if _SUBJECT.match(line.text)), None)
+
+
 def _is_of_an_envelope(line: str) -> bool:
     return bool(_HEADER.match(line) and (_ADDRESS.search(line) or _YEAR.search(line)))
 

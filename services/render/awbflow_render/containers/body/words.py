@@ -53,7 +53,7 @@ class Words:
     def say_more(self) -> bool:
         """Whether they say more than a greeting, a pointer to the attachments and a signature, or may."""
         subject, sender = self._message.subject, self._message.sender
-        if not is_reply(subject) and routine.says_more(subject):
+        if (routine.says_more(subject) and self._is_subject_new()) or self._quotes_a_question():
             return True
         judged = self._mails if self._may_answer_in_thread() else self._new
         texts = ([lines[at].text for at in own] for lines, own in judged)
@@ -72,15 +72,33 @@ class Words:
                 with suppress(binascii.Error, ValueError):
                     yield source, Attachment("", "", base64.b64decode(unquote(encoded) + "=="), is_in_body=True)
 
+    def _is_subject_new(self) -> bool:
+        """A reply's is only if the thread shows that it was another."""
+        if not is_reply(subject := self._message.subject):
+            return True
+        earlier = thread.last_subject(self._message.body)
+        return earlier is not None and not set(re.findall(r"\w{4,}", subject.lower())) <= {
+            *re.findall(r"\w+", earlier.lower()),
+            "external",
+        }
+
+    def _quotes_a_question(self) -> bool:
+        """In an unmarked thread, its answer cannot be told from it."""
+        if not self._mails[1:] or any(one.is_quoted for one in self._message.body):
+            return False
+        quoted, theirs = self._mails[1]
+        return routine.asks_for_facts([quoted[at].text for at in theirs])
+
     def _may_answer_in_thread(self) -> bool:
-        """Whether an unmarked thread has no word above it, or the last mail in a thread has words in red."""
+        """Whether an unmarked thread has no word above it, or some words of the last mail in a thread stand out."""
         if not self._mails[1:]:
             return False
         (lines, own), (quoted, theirs) = self._mails[:2]
         if not any(lines[at].text for at in own) and not any(one.is_quoted for one in lines):
             return True
         end = routine.signature_start([quoted[at].text for at in theirs], "")
-        return any(quoted[at].is_highlighted for at in theirs[:end])
+        written = [quoted[at] for at in theirs[:end]]
+        return any(one.is_highlighted for one in written) or len({ink for one in written for ink in one.inks}) > 1
 
     def _pictures(self) -> Iterator[tuple[Placed, Place]]:
         for lines, own in self._new:
