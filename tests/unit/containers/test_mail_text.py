@@ -153,7 +153,7 @@ def test_one_row_or_a_short_note_under_the_signature_is_no_logo(unpack, rows):
 
 
 @pytest.mark.parametrize(
-    ("size", "points", "pieces"), [((400, 80), 300, 1), ((1900, 200), 692, 1), ((280, 1500), 210, 3)]
+    ("size", "points", "pieces"), [((400, 80), 300, 1), ((1900, 200), 680, 1), ((280, 1500), 210, 3)]
 )
 def test_a_pasted_picture_of_any_shape_is_printed_large_and_on_a_light_ground(unpack, size, points, pieces):
     Image.new("RGB", size, "#202020").save(file := BytesIO(), "PNG")

@@ -81,7 +81,7 @@ def as_pngs(content: bytes) -> tuple[list[bytes], int]:
     times, pngs = max(1, min(_MOST_ENLARGED, _PRINTED_PIXELS // drawn.width)), []
     for top in range(0, max(1, drawn.height - _OVERLAP), _TALLEST_PIECE - _OVERLAP):
         piece = drawn.crop((0, top, drawn.width, min(top + _TALLEST_PIECE, drawn.height)))
-        piece.resize((times * piece.width, times * piece.height), Image.Resampling.LANCZOS).save(
+        piece.resize((times * piece.width, times * piece.height), Image.Resampling.BICUBIC).save(
             png := BytesIO(), "PNG"
         )
         pngs.append(png.getvalue())

@@ -27,6 +27,7 @@ tt { font-family: monospace; font-size: 9pt }
 _LINES_OF_THREAD, _LONGEST_HEADER, _MOST_SHOWN = 40, 1000, 100_000
 _MOST_LINES_A_PAGE = 60
 _POINTS_A_PIXEL = 0.75  # as on a screen
+_WIDEST_PICTURE, _WIDEST_ON_ITS_SIDE = 500, 680  # points; a quoted one is indented
 _WIDEST_UPRIGHT = 1200  # pixels; the type in a wider picture would be too small
 _CUT = "[The rest of the quoted thread is not printed. It is in the mail's original.]"
 
@@ -70,7 +71,8 @@ def as_pdf(message: Message, words: Words, pictures: Pictures, most_pages: int, 
         else:
             pngs, width = as_pngs(picture)
             files |= (pieces := {f"{len(files) + at}.png": one for at, one in enumerate(pngs)})
-            tags[source] = "<br>".join(f'<img src="{one}" style="width:{width * _POINTS_A_PIXEL}pt">' for one in pieces)
+            points = min(width * _POINTS_A_PIXEL, _WIDEST_ON_ITS_SIDE if width > _WIDEST_UPRIGHT else _WIDEST_PICTURE)
+            tags[source] = "<br>".join(f'<img src="{one}" style="width:{points}pt">' for one in pieces)
             step()
             widest = max(widest, width)
     named = zip(("From", "To", "Cc", "Date", "Subject"), _headers_of(message), strict=True)
