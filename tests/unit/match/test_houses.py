@@ -113,6 +113,10 @@ class TestAHousesPapers:
         (fate,) = fates(read(waybill("176-48219371", rows=(KESTREL, HARBOUR, "Pumps", "HAWB: SZX-2701001"))))
         assert fate not in (A, MASTER)
 
+    @pytest.mark.parametrize(("corner", "is_masters"), [("SZX-270", False), ("DOH 5512", False), ("176", True)])
+    def test_a_short_code_in_a_waybill_s_corner_may_be_its_house(self, corner, is_masters):
+        assert (fates(waybill("176-48219371", corner)) == [MASTER]) == is_masters
+
     def test_a_series_that_starts_with_s_makes_no_plural_of_its_caption(self):
         site = {"listing": ListSnapshot({"S2701001"}), "rules": Rules(("S#######",))}
         assert fates(page("INVOICE", "AWB: S2701001", "Terms"), **site) == ["S2701001"]

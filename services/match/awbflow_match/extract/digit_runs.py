@@ -25,7 +25,7 @@ _WORD_FOLLOWS = re.compile(r" ?(?:[^\W\d_]{2}|[%\u2e80-\ud7ff])|[,:][0-9]")
 _TOKEN = re.compile(r"[0-9A-Za-z]+")
 _CODE = re.compile(r"(?<![0-9A-Za-z])(?:[A-Z]{2,4} (?=[0-9]))?[0-9A-Z*]+(?:[-/][0-9A-Z*]+)*(?![0-9A-Za-z]|[.,][0-9])")
 _DATE = re.compile(r"[0-9]{1,4}([-/])[0-9A-Z]{1,3}\1[0-9]{2,4}")
-_FEWEST_IN_CODE = 5
+_FEWEST_IN_CODE, _FEWEST_AFTER_LETTERS = 5, 3
 _IN_GROUP = re.compile(r"[0-9?]+")
 
 
@@ -226,10 +226,11 @@ class RunFinder:
                     yield Run(line, token.start(), positions[-1] + 1, value, positions, fits=True)
 
 
-def codes_in(line: Line, text: str) -> Iterator[Run]:
+def codes_in(line: Line, text: str, *, is_prominent: bool = False) -> Iterator[Run]:
     """What could be a house's number though it fits no pattern: capitals and enough digits, and no date."""
     for found in _CODE.finditer(words.plain(text)):
-        if sum(map(str.isdigit, found[0])) >= _FEWEST_IN_CODE and not _DATE.fullmatch(found[0]):
+        fewest = _FEWEST_AFTER_LETTERS if is_prominent and found[0][0].isalpha() else _FEWEST_IN_CODE
+        if sum(map(str.isdigit, found[0])) >= fewest and not _DATE.fullmatch(found[0]):
             positions = [at for at in range(*found.span()) if found.string[at] not in " -/"]
             value = "".join(found.string[at] for at in positions).replace("*", words.UNREAD)
             yield Run(line, *found.span(), value, positions)

@@ -138,7 +138,7 @@ class HousePages:
             on_row = [one for one in places if page.row_of(one) is row]
             if any(one.caption is Caption.CONTRARY or any(run.fits for run in one.runs) for one in on_row):
                 continue
-            for run in codes_in(row.line, row.text):
+            for run in codes_in(row.line, row.text, is_prominent=True):
                 if page.stands_out(row) and _is_alone(run):
                     place = next(iter(on_row), None) or Place([run])
                     places += [] if on_row else [place]
