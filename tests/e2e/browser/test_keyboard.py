@@ -34,7 +34,7 @@ def test_a_scanned_house_number_is_not_taken_for_shortcuts(windows, embedded):
     page = windows.open("reviewer", "ana")
     page.goto(at(case))
     look(page, case)
-    press(page, "Shift+S", "Shift+Z", "Shift+X", *"-2701001")
+    press(page, *"SZX-2701001")  # capitals without Shift, as with Caps Lock
     expect(page.locator("#checked")).to_have_text("Listed · a house number")
     press(page, "Enter")
     eventually(lambda: filed(embedded, case) == [("SZX2701001", [1])])

@@ -42,8 +42,9 @@ export function listen(shown) {
     const isInBox = target.matches("input:not([type=radio])");
     const isAway = target.id === "number" && ["ArrowUp", "ArrowDown"].includes(key) && !target.value;
     if (isInBox && !IN_A_BOX.includes(key) && !isAway) return;
-    // A scanner types a house's first letter with Shift, and it must not be taken for a shortcut.
-    if (event.shiftKey && /^[a-z]$/.test(key) && one.typing?.takesHouses && !one.isLeft) return one.typing.box.focus();
+    // A scanner types a house's first letter with Shift, or a clerk with Caps Lock: it must not be taken for a shortcut.
+    const isCapital = /^[a-z]$/.test(key) && (event.shiftKey || event.key !== key);
+    if (isCapital && one.typing?.takesHouses && !one.isLeft) return one.typing.box.focus();
     const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key && each.checkVisibility());
     if (control) {
       event.preventDefault();
