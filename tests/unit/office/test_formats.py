@@ -69,8 +69,10 @@ def test_a_workbook_shows_all_its_visible_cells_and_lists_what_it_hides(suffix):
         ('a,"b\nc,d\ne,f\n', "ascii", 'a,"b c,d e,f'),
         ("Dear Ana,\n12,50 kg <b> & 1,200 boxes\fEnd\x1a", "ascii", "Dear Ana, 12,50 kg <b> & 1,200 boxes End"),
         ("Накладная на груз, который отправлен сегодня", "cp1251", "Накладная на груз, который отправлен сегодня"),
+        ("สินค้า,จำนวน\nวาล์วสแตนเลส,4\nอะไหล่,3", "cp874", "สินค้า จำนวน วาล์วสแตนเลส 4 อะไหล่ 3"),
+        ('<html><meta charset="iso-8859-1"><p>12 €', "cp1252", "12 €"),
     ],
-    ids=["semicolons", "a formula", "tabs", "a named separator", "a stray quote", "a letter", "Cyrillic"],
+    ids=["semicolons", "formula", "tabs", "named separator", "stray quote", "letter", "Cyrillic", "Thai", "misnamed"],
 )
 def test_text_is_printed_as_it_was_written(text, encoding, shown):
     assert Converted(text.encode(encoding)).text == shown

@@ -13,13 +13,15 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.job import Job
+from awbflow_render.containers.body import charsets
 from awbflow_render.office import fields, formulas, plain_odf
 from awbflow_render.office.formats import Flat, Prepared, check_length, check_size
 from awbflow_render.office.web_pages import prepare_web_page
 
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_OTHER_ALPHABETS = ["cp1252", "cp1251", "cp1253", "cp1256", "gb18030", "cp932", "cp949", "big5"]
+_OTHER_ALPHABETS = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "cp932", "cp949", "big5"]
 _NAMED_ENCODING = re.compile(rb"""\s*<.{0,2000}?\b(?:charset|encoding)\s*=\s*["']?([\w-]{1,30})""", re.DOTALL)
+_WORD, _NOT_LATIN = re.compile(rb'[^\s,;"]+'), re.compile(rb"[\x80-\x9f\xa1-\xff]{4}")
 _SAMPLE = 64 * 1024
 
 _OFFICE_XML = {
@@ -33,6 +35,7 @@ _WORKSHEET = re.compile(rb"(?=<(?:\w+:)?Worksheet\s)")
 _TABLE = re.compile(rb"<(?:\w+:)?Table\b.*</(?:\w+:)?Table>", re.DOTALL)
 _IS_HIDDEN = re.compile(rb"Visible>\s*Sheet(Very)?Hidden")
 _WEB_PAGE = re.compile(r"<(!doctype html|html|head|body|table|meta|div|p|br|h[1-6]|style)[\s/>]", re.IGNORECASE)
+_TABLE_AFTER_TITLE = re.compile(r"[^<,;\t|]*+<(?:.*?<)??table\b", re.IGNORECASE | re.DOTALL)  # not in a CSV cell
 # Other XML, JSON, a printer's PostScript or ZPL, a script, and what is encrypted.
 _FOR_PROGRAMS = re.compile(r'<[?!]|<[\w:]+[^<>@]*>\s*<|\{\s*"|\[\s*[{"]|%!|#!|(~\w+\s*)?\^XA|-----BEGIN (?!PGP SIGNED)')
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
@@ -53,7 +56,7 @@ def prepare_text(job: Job) -> Prepared | None:
         raise BadDocument(Reason.EMPTY_FILE)
     is_markup = start.startswith("<")
     office = next((one for pattern, one in _OFFICE_XML.items() if is_markup and re.search(pattern, start)), None)
-    is_web_page = is_markup and _WEB_PAGE.search(start[:2000])
+    is_web_page = (is_markup and _WEB_PAGE.search(start[:2000])) or _TABLE_AFTER_TITLE.match(start)
     if not (office or is_web_page) and _is_junk(start):
         return None
     check_size(len(content), job.limits)
@@ -84,14 +87,11 @@ def _decoded(content: bytes) -> str:
         return codecs.getincrementaldecoder("utf-8")().decode(content)
     except UnicodeDecodeError:
         pass
-    try:
-        if named := _NAMED_ENCODING.match(content):
-            return content.decode(named[1].decode(), "replace")
-    except (LookupError, UnicodeError):
-        pass
-    # Accents stand among plain letters. In a short text, a detector would often take them for another alphabet.
-    is_latin = not re.search(rb"[\x80-\xff]{4}", content[:_SAMPLE])
-    best = None if is_latin else from_bytes(content[:_SAMPLE], cp_isolation=_OTHER_ALPHABETS).best()
+    if named := _NAMED_ENCODING.match(content):
+        return charsets.decoded(content, named[1].decode())
+    # The detector is misled by English around the words in question, and takes lone accents for another alphabet.
+    words = b" ".join(one for one in _WORD.findall(content[:_SAMPLE]) if not one.isascii())
+    best = from_bytes(words, cp_isolation=_OTHER_ALPHABETS).best() if _NOT_LATIN.search(words) else None
     return content.decode(best.encoding if best else "cp1252", "replace")
 
 

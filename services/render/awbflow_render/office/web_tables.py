@@ -4,7 +4,7 @@ import re
 from html.parser import HTMLParser
 
 _BLOCKS = {"p", "div", "br", "li", "dt", "dd", "caption", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
-_NEEDS_A_PAGE = {"img", "s", "strike", "del"}  # rows of text could not show these
+_NEEDS_A_PAGE = {"img", "s"}  # rows of text could not show these
 _LONGEST_SPAN = 100
 
 
