@@ -24,6 +24,13 @@ from tests.support.office_files import Converted, document, field, workbook
 
 SECRET = "STATIONSECRET"
 LINKS = 'xmlns:xlink="http://www.w3.org/1999/xlink" xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"'
+MACRO = f"""<office:scripts {LINKS} xmlns:script="urn:oasis:names:tc:opendocument:xmlns:script:1.0"
+ xmlns:ooo="http://openoffice.org/2004/office" xmlns:dom="http://www.w3.org/2001/xml-events">
+<office:script script:language="ooo:Basic"><ooo:libraries><ooo:library-embedded ooo:name="Standard">
+<ooo:module ooo:name="M"><ooo:source-code>{{}}</ooo:source-code></ooo:module></ooo:library-embedded></ooo:libraries>
+</office:script><office:event-listeners><script:event-listener script:language="ooo:script" script:event-name="dom:load"
+ xlink:type="simple" xlink:href="vnd.sun.star.script:Standard.M.Main?language=Basic&amp;location=document"/>
+</office:event-listeners></office:scripts>"""
 
 
 @pytest.fixture
@@ -87,6 +94,13 @@ def test_nor_are_they_by_the_program_as_other_systems_run_it_with_only_its_profi
         (source := tmp_path / f"source.{suffix}").write_bytes(linking[suffix])
         command.convert(source, tmp_path / "target.pdf")
         assert_only_its_own(pymupdf.open(tmp_path / "target.pdf"))
+
+
+def test_a_macro_that_runs_on_opening_does_not_run(tmp_path):
+    mark = tmp_path / "ran"
+    code = f'Sub Main\nThisComponent.Text.String = "ran"\nOpen "{mark}" For Output As #1\nClose #1\nEnd Sub'
+    content = odf.new_document("text", MACRO.format(code), "<text:p>saved</text:p>")
+    assert (Converted(content).text, mark.exists()) == ("saved", False)
 
 
 def test_a_child_with_a_workspace_reaches_nothing_else(listener, tmp_path):

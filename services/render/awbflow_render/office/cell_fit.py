@@ -10,7 +10,7 @@ from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element, SubElement
 
 from awbflow_render.office import odf
-from awbflow_render.office.grid import CELL, COLUMNS_SPANNED, ROWS_SPANNED, STYLE, Grid, Track, merge
+from awbflow_render.office.sheet_cells import CELL, COLUMNS_SPANNED, ROWS_SPANNED, STYLE, Grid, Track, merge
 
 WRAPPED = {"fo:wrap-option": "wrap", "style:shrink-to-fit": "false"}
 _PADDED = {"fo:padding-left": "4pt", "fo:padding-right": "4pt"}  # or a number would touch the next cell's text
@@ -126,6 +126,9 @@ def narrow_columns(grid: Grid, styles: odf.Styles, width: float) -> None:
         for at in range(x, min(x + int(cell.get(COLUMNS_SPANNED, 1)), len(least))):
             least[at] = max(least[at], text.least / count, min(text.width / 2, _NARROW_PROSE) / count)
             wanted[at] = max(wanted[at], least[at], min(text.width / count, _WIDEST_UNWRAPPED))
+    for at in _under_drawings(grid):  # or a logo or text box would come to lie on the cells beside it
+        least[at] = max(least[at], grid.columns[at].size)
+        wanted[at] = max(wanted[at], least[at])
     share = min(1, max(0, width - sum(least)) / max(1, sum(wanted) - sum(least)))
     for column, low, high in zip(grid.columns, least, wanted, strict=True):
         column.size = ceil(low + share * (high - low))
@@ -150,6 +153,17 @@ def _texts(grid: Grid, styles: odf.Styles) -> Iterator[tuple[int, int, Element, 
     for y, x, cell in grid.filled():
         if all(grid.spanned(y, x)) and (text := measure(cell, styles)):
             yield y, x, cell, text
+
+
+def _under_drawings(grid: Grid) -> Iterator[int]:
+    """The visible columns that a picture or shape lies on."""
+    for _, x, cell in grid.filled():
+        for drawing in (one for one in cell if one.tag.startswith("draw:")):
+            reach = odf.points(drawing.get("svg:x")) + odf.points(drawing.get("svg:width"))
+            for at in range(x, len(grid.columns)):
+                if reach > 0 and not grid.columns[at].is_hidden:
+                    reach -= grid.columns[at].size
+                    yield at
 
 
 def _widen(columns: list[Track], width: float) -> None:

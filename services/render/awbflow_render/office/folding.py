@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from awbflow_render.office import odf
 from awbflow_render.office.cell_fit import WRAPPED, wrap_cells
-from awbflow_render.office.grid import CELL, STYLE, Grid, Track, merge
+from awbflow_render.office.sheet_cells import CELL, STYLE, Grid, Track, merge
 
 _UNITS = 48  # a line is this many narrow columns, which its cells share
 _DATA = re.compile(r"\d{6}")

@@ -1,5 +1,7 @@
-"""Takes out of flat OpenDocument XML what must not be printed or fetched, and says what that was."""
+"""Takes out of a document what must not be printed or fetched, and says what that was."""
 
+import re
+from io import BytesIO
 from xml.etree.ElementTree import Element
 
 from awbflow.domain.containers import Skip, Skipped
@@ -17,6 +19,7 @@ _UNWANTED = {
 _CLOCKS = ("text:date", "text:time")  # one that is not fixed would show our time
 _DELETED_WHOLE = ("draw:", "text:note", "office:annotation", "text:line-break")
 _REFERENCES = ("xlink:href", "form:image-data")
+_HIDDEN_SHAPE = re.compile(rb'visibility: *hidden|\shidden="(1|true)"')
 _STYLED = {"text:span": "text", "text:p": "paragraph", "text:h": "paragraph"}
 
 
@@ -33,6 +36,8 @@ def remove_unseen(document: Element, styles: odf.Styles) -> list[Skipped]:
             frame[:] = [one for one in frame if not _is_embedded_file(one)]
     odf.remove_all(document, _is_unwanted)
     for one in document.iter():
+        if one.get("drawooo:display") == "screen":  # the sender saw it, though it is set not to print
+            del one.attrib["drawooo:display"]
         for name in _REFERENCES:
             if one.get(name) and one.tag != "text:a":
                 del one.attrib[name]
@@ -59,6 +64,24 @@ def _remove_deleted(document: Element) -> None:
         odf.remove_all(document, doomed.__contains__)
 
 
+def without_hidden_shapes(word_xml: bytes) -> bytes:
+    """Takes out of a part of a docx file the text boxes and pictures that Word hides, and LibreOffice would draw."""
+    if not _HIDDEN_SHAPE.search(word_xml):
+        return word_xml
+    part = odf.read(BytesIO(word_xml))
+    if not any(map(_is_hidden_shape, part.iter())):
+        return word_xml
+    odf.remove_all(part, _is_hidden_shape)
+    odf.write(part, written := BytesIO())
+    return written.getvalue()
+
+
+def _is_hidden_shape(one: Element) -> bool:
+    if one.tag == "w:drawing":
+        return any(part.get("hidden") in ("1", "true") for place in one for part in place if part.tag == "wp:docPr")
+    return one.tag.startswith("v:") and "visibility:hidden" in one.get("style", "").replace(" ", "")
+
+
 def _is_unwanted(one: Element) -> bool:
     return one.tag in _UNWANTED or one.tag in _LINKS or (one.tag in _CLOCKS and one.get("text:fixed") != "true")
 
@@ -72,6 +95,8 @@ def _left_out(one: Element, styles: odf.Styles) -> Skipped | None:
         return Skipped("text", Skip.DELETED)
     if one.tag == "presentation:notes" and _has_text(one):
         return Skipped("speaker's notes", Skip.HIDDEN)
+    if one.get("drawooo:display") == "none":
+        return Skipped("shape", Skip.HIDDEN)
     if one.tag == "draw:page":
         is_hidden = styles.of("drawing-page", one.get("draw:style-name")).get("presentation:visibility") == "hidden"
         return Skipped("slides", Skip.HIDDEN) if is_hidden else None

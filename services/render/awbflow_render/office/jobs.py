@@ -10,7 +10,7 @@ from awbflow_render.office.hidden import remove_unseen
 from awbflow_render.office.ole_files import prepare_ole
 from awbflow_render.office.packages import prepare_package
 from awbflow_render.office.rtf import prepare_rtf
-from awbflow_render.office.sheet_layout import lay_out_sheets
+from awbflow_render.office.sheet_pages import lay_out_sheets
 from awbflow_render.office.text_files import prepare_text
 from awbflow_render.office.text_layout import lay_out_text
 

@@ -12,6 +12,7 @@ from awbflow.infra.sandbox.job import Job
 from awbflow.infra.sandbox.parser_errors import damage_from
 from awbflow_render.office import fields, formulas
 from awbflow_render.office.formats import Flat, Prepared, check_length, check_size
+from awbflow_render.office.hidden import without_hidden_shapes
 
 _OOXML = {
     rb"wordprocessingml\.(document|template)\.main|ms-word\.\w+\.macroEnabled\w*\.main": Prepared(Flat.TEXT, "docx"),
@@ -31,6 +32,7 @@ _MARKUP = re.compile(r".*\.(xml|rels|vml)|xl/(worksheets/)?\w+\.bin", re.IGNOREC
 # A font that a document brings would stay loaded for other senders' documents.
 _NOT_NEEDED = re.compile(r"(word/|ppt/)?fonts/.*|.*/vbaProject\.bin|xl/calcChain\..*|(Basic|Scripts)/.*", re.IGNORECASE)
 _SHEET = re.compile(r"xl/worksheets/[^/]+", re.IGNORECASE)
+_WORD_PART = re.compile(r"word/[^/]+\.xml")
 _HIDDEN_SHEET = re.compile(rb'state="(hidden|veryHidden)"')
 _FILLED_ROW = re.compile(rb"</(?:\w+:)?c>(?:\s*<(?:\w+:)?c\b[^<>]*/>)*+\s*</(?:\w+:)?row>")
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\b[^<>]*\shidden="(1|true)"')
@@ -55,13 +57,19 @@ def prepare_package(job: Job) -> Prepared | None:
         raise BadDocument(Reason.PASSWORD_PROTECTED)
     _check_length(contents, job.limits)
     recalculates = re.search(rb'fullCalcOnLoad="(1|true)"', contents.get("xl/workbook.xml", b"")) is not None
+    shown = {name: without_hidden_shapes(part) for name, part in contents.items() if _WORD_PART.fullmatch(name)}
+    if any(part != contents[name] for name, part in shown.items()):
+        prepared, contents = replace(prepared, skipped=(Skipped("shape", Skip.HIDDEN),)), contents | shown
     with ZipFile(job.output, "w") as copy:
         for name in sorted(contents, key=lambda name: name != "mimetype"):
             copy.writestr(ZipInfo(name), _frozen(name, contents[name], prepared.suffix, recalculates=recalculates))
     # LibreOffice says nothing of those that it cannot open. A chart's own workbook is no loss.
     inserted = (part for name, part in contents.items() if name.endswith(".rels") and "/charts/" not in name)
-    has_objects = any(map(_EMBEDDED.search, inserted))
-    return replace(prepared, skipped=(Skipped("object", Skip.EMBEDDED_FILE),)) if has_objects else prepared
+    objects = [Skipped("object", Skip.EMBEDDED_FILE)] if any(map(_EMBEDDED.search, inserted)) else []
+    # Nor does it read the pictures in a sheet's header or footer.
+    logos = (part for name, part in contents.items() if _SHEET.fullmatch(name) and b"legacyDrawingHF" in part)
+    objects += [Skipped("picture in a header or footer", Skip.EMBEDDED_FILE)] if any(logos) else []
+    return replace(prepared, skipped=(*prepared.skipped, *objects))
 
 
 def _format_of(package: ZipFile, limits: Limits) -> Prepared | None:

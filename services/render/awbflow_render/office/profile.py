@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from awbflow.documents.pages.spare_fonts import spare_fonts
+
 _SETTINGS: dict[str, dict[str, bool | int]] = {
     "Common/Security/Scripting": {
         "DisableMacrosExecution": True,
@@ -46,7 +48,10 @@ def write_profile(folder: Path) -> None:
         for path, values in _SETTINGS.items()
         for name, value in values.items()
     )
-    (folder / "user").mkdir(parents=True)
+    (fonts := folder / "user" / "fonts").mkdir(parents=True)
+    # Without a font, words print as boxes, and a resend in which they are amended looks like a repeat.
+    for number, font in enumerate(spare_fonts()):
+        (fonts / f"{number}.{'otf' if font.startswith(b'OTTO') else 'ttf'}").write_bytes(font)
     (folder / "user" / "registrymodifications.xcu").write_text(
         f'<?xml version="1.0"?><oor:items xmlns:oor="http://openoffice.org/2001/registry">{"".join(items)}</oor:items>'
     )

@@ -27,7 +27,7 @@ def _narrow_tables(document: Element, body: Element, styles: odf.Styles) -> None
     """Fits a table that runs off the paper, as one does that was made for a screen, between the margins."""
     pages = [one.attrib for one in document.iter("style:page-layout-properties") if one.get("fo:page-width")]
     edges = (odf.points(one["fo:page-width"]) - odf.points(one.get("fo:margin-left")) for one in pages)
-    room = max(edges, default=0)
+    room = min(edges, default=0)  # which page a table is on is not known
     for table in body.iter("table:table"):
         look = styles.of("table", name := table.get("table:style-name"))
         if room and odf.points(look.get("style:width")) + odf.points(look.get("fo:margin-left")) > room:

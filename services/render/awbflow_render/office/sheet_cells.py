@@ -1,5 +1,6 @@
 """A sheet of flat OpenDocument XML as rows, columns and cells, cut to the part that is in use."""
 
+import itertools
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -80,7 +81,35 @@ def read_grid(table: Element, styles: odf.Styles) -> Grid:
             grid.cells.append([_own(cell, track.cell_style or column.cell_style) for column, cell in cells])
     has_long_gap = any(int(row.get(_ROWS_REPEATED, 1)) > _LONGEST_GAP for row, _ in runs[:-1])
     grid.is_rearranged = has_long_gap or kept != list(range(len(kept)))
+    if any(grid.filled()):
+        _anchor_drawings(grid, table)
     return grid
+
+
+def _anchor_drawings(grid: Grid, table: Element) -> None:
+    """Ties what is fixed on the sheet to the cell under it, or widened columns would push text beneath it."""
+    for shapes in table.findall("table:shapes"):
+        for drawing in [one for one in shapes if odf.points(one.get("svg:x"), -1) >= 0]:
+            x, left = _place(grid.columns, odf.points(drawing.get("svg:x")))
+            y, top = _place(grid.rows, odf.points(drawing.get("svg:y")))
+            grid.cells += [[] for _ in grid.rows[len(grid.cells) :]]
+            for row in grid.cells:
+                row += [Element(CELL) for _ in grid.columns[len(row) :]]
+            drawing.attrib |= {"svg:x": f"{left:.1f}pt", "svg:y": f"{top:.1f}pt"}
+            shapes.remove(drawing)
+            grid.cells[y][x].append(drawing)
+
+
+def _place(tracks: list[Track], distance: float) -> tuple[int, float]:
+    """The row or column that lies that far from the edge, and how far into it. Adds empty ones to reach it."""
+    for at in itertools.count():
+        if at == len(tracks):
+            tracks.append(Track(_USUAL_WIDTH, is_automatic=False))
+        if not tracks[at].is_hidden:
+            if distance < tracks[at].size:
+                break
+            distance -= tracks[at].size
+    return at, distance
 
 
 def write_grid(grid: Grid, table: Element, styles: odf.Styles) -> None:

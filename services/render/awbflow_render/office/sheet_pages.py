@@ -11,13 +11,14 @@ from awbflow_render.office import odf
 from awbflow_render.office.cell_fit import fit_cells, narrow_columns, split_long_cells, wrap_cells
 from awbflow_render.office.folding import fold
 from awbflow_render.office.formats import check_length
-from awbflow_render.office.grid import COVERED_CELL, STYLE, TOO_SMALL_TO_SEE, Grid, read_grid, write_grid
+from awbflow_render.office.sheet_cells import COVERED_CELL, STYLE, TOO_SMALL_TO_SEE, Grid, read_grid, write_grid
 
 _PAPER, _MARGIN = (612.0, 792.0), 30.0
 _SHORT, _LONG = (side - 2 * _MARGIN for side in _PAPER)
 _HEADER_AND_FOOTER = 50.0
 _EASY_SCALE, _FOLDED_SCALE, _LEAST_SCALE = 0.7, 0.65, 0.55
 _MOST_LISTED = 100
+_ONE_LINE = 16.0
 _FORMULA = ("table:formula", "table:number-matrix-columns-spanned", "table:number-matrix-rows-spanned")
 _VALUE = ("office:value", "office:value-type", "calcext:value-type", "office:string-value")
 _SCIENTIFIC = re.compile(r"\d[.,]?\d*E\+?\d+")
@@ -55,6 +56,15 @@ def _clear_hidden(grid: Grid, styles: odf.Styles) -> Iterator[str]:
         look, text = styles.of("table-cell", cell.get(STYLE)), "".join(map(odf.text_of, cell.findall("text:p")))
         for name in _FORMULA:
             cell.attrib.pop(name, None)
+        for shape in cell.findall("draw:custom-shape"):
+            if (
+                rows
+                and columns
+                and any(map(odf.text_of, shape.findall("text:p")))
+                and _is_pushed_out(shape, grid, y, x)
+            ):
+                cell.remove(shape)
+                yield "text boxes"
         if not (rows and columns):
             if text.strip() or cell.find("office:annotation") is not None:
                 yield "columns" if rows else "rows"
@@ -80,6 +90,13 @@ def _is_folded_away(drawing: Element) -> bool:
     return (
         min(odf.points(drawing.get(side), TOO_SMALL_TO_SEE) for side in ("svg:width", "svg:height")) < TOO_SMALL_TO_SEE
     )
+
+
+def _is_pushed_out(shape: Element, grid: Grid, y: int, x: int) -> bool:
+    """Whether it lies wholly on hidden rows or columns. LibreOffice draws a sliver after them, with all its text."""
+    left, top, width, height = (odf.points(shape.get(f"svg:{name}")) for name in ("x", "y", "width", "height"))
+    is_below = y > 0 and grid.rows[y - 1].is_hidden and top + height < min(grid.rows[y].size, _ONE_LINE)
+    return is_below or (x > 0 and grid.columns[x - 1].is_hidden and not left and width < grid.columns[x].size)
 
 
 def _write_out(cell: Element) -> None:
