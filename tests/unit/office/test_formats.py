@@ -78,6 +78,10 @@ def test_text_is_printed_as_it_was_written(text, encoding, shown):
     assert Converted(text.encode(encoding)).text == shown
 
 
+def test_cells_may_be_divided_by_a_comma_and_a_space():
+    assert Converted(b"Goods, Qty, Sum\nBall valve, 4, 1,200\n").text == "Goods Qty Sum Ball valve 4 1,200"
+
+
 def test_a_cell_of_several_pages_loses_nothing():
     assert Converted(b"a;b\nc;" + b"word " * 4000).text.count("word") == 4000
 

@@ -136,11 +136,17 @@ def _rows(text: str) -> list[list[str]] | None:
         separator = max(divided, key=lambda one: divided[one] * (1 if one == "," else 1.5))
         is_one_row = len(lines) == divided[separator] == 1 and lines[0].count(separator) > 1
         if divided[separator] < max(2, len(lines) / 2) and not is_one_row:
-            return None
+            return _spaced_rows(text)
     try:  # strictly, or one stray quotation mark would swallow the rows after it
         return list(csv.reader(StringIO(text.replace("\f", ""), newline=""), delimiter=separator, strict=True))
     except (csv.Error, ValueError):
         return None
+
+
+def _spaced_rows(text: str) -> list[list[str]] | None:
+    """A comma and a space divide cells only if all lines have as many, which those of a letter do not."""
+    rows = [line.split(", ") for line in text.splitlines() if line.strip()]
+    return rows if len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 2 else None
 
 
 def _is_divided(line: str, separator: str) -> bool:
