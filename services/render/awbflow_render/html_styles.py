@@ -20,7 +20,7 @@ _HIDING = {
     "max-height": "0[a-z]*",
     "mso-hide": "all",
 }
-_READ = {*_HIDING, "color", "background", "font-size", "text-decoration"}
+_READ = {*_HIDING, "color", "background", "font-size", "font-weight", "text-decoration", "white-space"}
 _SAME_AS = {
     "background-color": "background",
     "background-image": "background",
@@ -43,6 +43,8 @@ class Look:
     """None if it is a picture."""
     is_tiny: bool = False
     is_struck: bool = False
+    is_bold: bool = False
+    keeps_spaces: bool = False
 
     @property
     def is_faint(self) -> bool:
@@ -79,6 +81,8 @@ class Styles:
             around.is_struck
             or node.tag in ("s", "del", "strike")
             or "line-through" in style.get("text-decoration", ""),
+            around.is_bold or style.get("font-weight") == "bold",
+            around.keeps_spaces or node.tag == "pre" or style.get("white-space", "").startswith("pre"),
         )
 
 

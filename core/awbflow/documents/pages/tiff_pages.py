@@ -4,7 +4,7 @@ import mmap
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import TiffImageFile
@@ -56,7 +56,7 @@ def tiff_pages(source: BinaryIO, file: mmap.mmap, limits: Limits) -> Iterator[Im
 
 def _page(image: TiffImageFile, file: mmap.mmap, limits: Limits) -> ImagePage:
     with decoding():
-        tags = {tag: image.tag_v2[tag] for tag in _TAGS if tag in image.tag_v2}
+        tags: dict[int, Any] = {tag: image.tag_v2[tag] for tag in _TAGS if tag in image.tag_v2}
     # Read from the tags: `info` keeps an earlier page's resolution, and has none for a bare aspect ratio.
     turn, dpi = orientation(image), resolution(tags)
     size = page_size(image.size, dpi[::-1] if turn > 4 else dpi)

@@ -1,67 +1,50 @@
 """Reads an HTML body into lines. Of the sender's markup only emphasis, tables and the places of pictures are kept."""
 
 import re
-from collections import Counter, defaultdict
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from html import escape
 from itertools import takewhile
 
-from PIL import ImageColor
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from awbflow_render.containers.body.lines import MOST_CHARACTERS, PICTURE, TOO_LONG, Line, Placed, of_plain, printable
+from awbflow_render.html_styles import NO_CONTENT, Look, Styles
 
-_UNSEEN_TAGS = {"head", "style", "script", "title", "template", "svg", "xml", "-comment"}
 _PARAGRAPHS = {"p", "hr", "table", "pre", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = {*_PARAGRAPHS, "div", "li", "tr", "dt", "dd", "blockquote", "section", "article", "center", "address"}
 _EMPHASIS = {"b": "b", "strong": "b", "th": "b", "h1": "b", "h2": "b", "h3": "b", "i": "i", "em": "i", "u": "u"}
-_UNSEEN = re.compile(r"display:none|visibility:hidden|(?<![\w-])opacity:0(?!\.?0?[1-9])|max-height:0(?![.\d])")
-_FONT_SIZE = re.compile(r"font-size:([\d.]*\d)?(p[xt])?")
-_INK, _BACKGROUND = re.compile(r"(?<![\w-])color:([^;!]+)"), re.compile(r"background(?:-color)?:([^;!]+)")
-_RULE = re.compile(r"(?<![^{}])([^{}]+)\{([^{}]*)\}")
-_AT_RULE = re.compile(r"@media[^{}]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _QUOTE = re.compile(r"gmail_quote|gmail_attr|yahoo_quoted|protonmail_quote|moz-forward-container")
 _THREAD_FOLLOWS = re.compile(r"divRplyFwdMsg|OLK_SRC_BODY_SECTION|mail-editor-reference-message")
 _LONG_WORD = re.compile(r"[!-~]{40}(?=[!-~])")
-_MOST_RULES, _MOST_SPANNED, _LONGEST_CELL, _MOST_NODES = 100, 50, 1500, 100_000
-_SMALLEST_TYPE, _LEAST_CONTRAST, _LEAST_COLOUR = 3, 40, 60
-
-Colour = tuple[int, ...]
+_MOST_SPANNED, _LONGEST_CELL, _MOST_NODES = 50, 1500, 100_000
+_LEAST_COLOUR = 60
 
 
 @dataclass(frozen=True)
 class _Look:
-    """What an element takes over from those around it."""
+    """What an element of a mail takes over from those around it."""
 
+    style: Look = field(default_factory=Look)
     emphasis: frozenset[str] = frozenset()
-    ink: Colour = (0, 0, 0)
-    background: Colour = (255, 255, 255)
-    is_tiny: bool = False
     is_link: bool = False
     is_quoted: bool = False
-    keeps_spaces: bool = False
-
-    @property
-    def is_faint(self) -> bool:
-        contrast = max(abs(one - other) for one, other in zip(self.ink, self.background, strict=True))
-        return self.is_tiny or contrast < _LEAST_CONTRAST
 
     @property
     def hue(self) -> str:
-        is_grey = max(self.ink) - min(self.ink) < _LEAST_COLOUR
-        return "grey" if is_grey else ("red", "green", "blue")[self.ink.index(max(self.ink))]
+        ink = self.style.ink
+        return "grey" if max(ink) - min(ink) < _LEAST_COLOUR else ("red", "green", "blue")[ink.index(max(ink))]
 
     @property
     def is_highlighted(self) -> bool:
         """Whether it is in red or on yellow, as answers within a quoted mail are."""
-        (red, green, blue), (*warm, cold) = self.ink, self.background
+        (red, green, blue), (*warm, cold) = self.style.ink, self.style.background or (0, 0, 0)
         return red > 2 * max(green, blue, 75) or min(warm) > 2 * max(cold, 100)
 
 
 def of_html(body: str) -> list[Line]:
     tree = LexborHTMLParser(body.encode(errors="replace").decode())
-    reader = _Reader(_styles_of(tree), Counter())
+    reader = _Reader(Styles(tree), Counter())
     try:
         lines = reader.lines_of(tree.root, _Look()) if tree.root else []
         return [*lines, TOO_LONG] if reader.is_full else lines
@@ -70,21 +53,8 @@ def of_html(body: str) -> list[Line]:
         return [replace(one, deciding="") for one in of_plain(tree.text(separator="\n"))]
 
 
-def _styles_of(tree: LexborHTMLParser) -> dict[int, str]:
-    """What the style sheets say of each element, as far as it could hide text."""
-    sheets = _AT_RULE.sub("", " ".join(one.text() for one in tree.css("style")))
-    rules = [(selector, _squeezed(style)) for selector, style in _RULE.findall(sheets)]
-    hiding = [one for one in rules if _UNSEEN.search(one[1]) or re.search("color|background|line-through", one[1])]
-    styles = defaultdict[int, str](str)
-    for selector, style in hiding[:_MOST_RULES]:
-        with suppress(SelectolaxError):
-            for node in tree.css(selector.strip()):
-                styles[node.mem_id] += f"{style};"
-    return styles
-
-
 class _Reader:
-    def __init__(self, styles: dict[int, str], read: Counter[str]) -> None:
+    def __init__(self, styles: Styles, read: Counter[str]) -> None:
         self._styles, self._so_far = styles, read
         self._lines: list[Line] = []
         self._pieces: list[Line] = []
@@ -106,7 +76,7 @@ class _Reader:
             self._so_far["characters"] += len(words := node.text_content or "")
             self._write(printable(words[:MOST_CHARACTERS]), around)
             return
-        if tag in _UNSEEN_TAGS or (look := self._look_of(node, around)) is None:
+        if tag in NO_CONTENT or (look := self._look_of(node, around)) is None:
             return
         given = node.attributes
         if _THREAD_FOLLOWS.search(given.get("id") or ""):
@@ -166,33 +136,22 @@ class _Reader:
 
     def _look_of(self, node: LexborNode, around: _Look) -> _Look | None:
         """None if it is not shown."""
-        tag, given = node.tag or "", node.attributes
-        style = f"{_squeezed(given.get('style') or '')};{self._styles.get(node.mem_id, '')}"
-        if "hidden" in given or _UNSEEN.search(style):
+        if (style := self._styles.look_of(node, around.style)) is None:
             return None
-        emphasis = {_EMPHASIS.get(tag), "b" if "font-weight:bold" in style else None}
-        emphasis.add("s" if tag in ("s", "del", "strike") or "line-through" in style else None)
-        size = _FONT_SIZE.search(style)
-        return _Look(
-            around.emphasis.union(filter(None, emphasis)),
-            _colour(_INK, style, given.get("color")) or around.ink,
-            _colour(_BACKGROUND, style, given.get("bgcolor")) or around.background,
-            _is_tiny(size) if size else around.is_tiny,
-            around.is_link or (tag == "a" and "href" in given),
-            around.is_quoted or _is_quote(node),
-            around.keeps_spaces or tag == "pre" or "white-space:pre" in style,
-        )
+        emphasis = _EMPHASIS.get(node.tag or ""), "b" if style.is_bold else None, "s" if style.is_struck else None
+        is_link = around.is_link or (node.tag == "a" and "href" in node.attributes)
+        return _Look(style, around.emphasis.union(filter(None, emphasis)), is_link, around.is_quoted or _is_quote(node))
 
     def _write(self, words: str, look: _Look) -> None:
-        first, *more = words.split("\n") if look.keeps_spaces else [re.sub(r"[ \t\r\n\f]+", " ", words)]
+        first, *more = words.split("\n") if look.style.keeps_spaces else [re.sub(r"[ \t\r\n\f]+", " ", words)]
         is_struck = "s" in look.emphasis and bool(first.strip())
         if self._pieces or first.strip(" "):
-            markup = _LONG_WORD.sub("\\g<0>\u200b", first) if not look.keeps_spaces else first.expandtabs()
-            markup = f'<tt class="spaced">{escape(markup)}</tt>' if look.keeps_spaces else escape(markup)
+            markup = _LONG_WORD.sub("\\g<0>\u200b", first) if not look.style.keeps_spaces else first.expandtabs()
+            markup = f'<tt class="spaced">{escape(markup)}</tt>' if look.style.keeps_spaces else escape(markup)
             for tag in sorted(look.emphasis | ({"b"} if look.is_highlighted else set())):
                 markup = f"<{tag}>{markup}</{tag}>"
             text, deciding = f"[struck out: {first}]" if is_struck else first, first
-            deciding = " " if is_struck or look.is_faint else deciding
+            deciding = " " if is_struck or look.style.is_faint else deciding
             piece = Line(text, deciding, markup, is_quoted=look.is_quoted)
             if first.strip() and not look.is_link:
                 piece = replace(piece, is_highlighted=look.is_highlighted, inks=frozenset({look.hue}))
@@ -251,19 +210,6 @@ def _is_data(rows: list[LexborNode]) -> bool:
         return False
     lengths = [[len(cell.text(strip=True)) for cell in row] for row in cells]
     return sum(sum(map(bool, row)) > 1 for row in lengths) > 1 and max(map(max, filter(None, lengths))) < _LONGEST_CELL
-
-
-def _is_tiny(size: re.Match[str]) -> bool:
-    with suppress(ValueError):
-        return float(size[1] or "inf") < (_SMALLEST_TYPE if size[2] else 0.2)
-    return False
-
-
-def _colour(pattern: re.Pattern[str], style: str, given: str | None) -> Colour | None:
-    name = found[1] if (found := pattern.search(style)) else given or ""
-    with suppress(ValueError):
-        return ImageColor.getrgb("white" if pattern is _INK and name == "transparent" else name)[:3]
-    return None
 
 
 def _squeezed(style: str) -> str:
