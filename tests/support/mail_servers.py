@@ -6,6 +6,7 @@ import socket
 import socketserver
 import ssl
 import subprocess
+import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -45,6 +46,7 @@ class Front(socketserver.ThreadingTCPServer):
         self.behind = port
         self.tls = self.starttls = None
         self.commands = []
+        self.one_command = threading.Lock()  # GreenMail has hung up on one of two sessions that asked at once
         self.intercept = lambda command: None  # may give the answer itself, or raise ConnectionError to hang up
         self.rewrite = lambda command, answer: answer
 
@@ -91,14 +93,15 @@ class _Session(socketserver.BaseRequestHandler):
         if own := front.intercept(command):
             self.client.sendall(tag + b" " + own + b"\r\n")
             return
-        behind.sendall(tag + b" " + command + b"\r\n")
-        answer = line = b""
-        while not line.startswith(tag + b" "):
-            if not (line := _line(answers)):
-                raise ConnectionError
-            answer += line.replace(b">{", b"> {")  # GreenMail leaves out this space, which RFC 3501 requires
-            if literal := re.search(rb"\{(\d+)\}\r\n\Z", line):
-                answer += answers.read(int(literal[1]))
+        with front.one_command:
+            behind.sendall(tag + b" " + command + b"\r\n")
+            answer = line = b""
+            while not line.startswith(tag + b" "):
+                if not (line := _line(answers)):
+                    raise ConnectionError
+                answer += line.replace(b">{", b"> {")  # GreenMail leaves out this space, which RFC 3501 requires
+                if literal := re.search(rb"\{(\d+)\}\r\n\Z", line):
+                    answer += answers.read(int(literal[1]))
         if command == b"CAPABILITY" and front.starttls:
             answer = answer.replace(b"IMAP4rev1", b"IMAP4rev1 STARTTLS")
         self.client.sendall(front.rewrite(command, answer))

@@ -60,4 +60,4 @@ def test_a_job_halts_before_it_starts_and_before_each_page():
 
     with closing(Renderer(Limits())) as renderer:
         assert copy_context().run(halting, renderer) == renderer.render(BytesIO(document), BytesIO())
-    assert len(halts) == 1 + 3
+    assert len(halts) == 1 + 2 * 3  # each page is looked at for a negative, and then read

@@ -55,7 +55,7 @@ def test_stages_that_give_up_touch_nothing_and_the_replay_ends(station):
     damaged, *gone = (row.original for row in rows(ports, tables.submissions))
     for key in gone:
         ports.objects.delete(key)
-    ports.objects.put(damaged, BytesIO(b"Call the broker"))
+    ports.objects.put(damaged, BytesIO(b"\x00\x01 no document"))
     before = station.production()
 
     with station.lane([Service.RENDER, Service.MATCH]):

@@ -5,7 +5,7 @@ import msgspec
 import pymupdf
 import pytest
 
-from awbflow.domain.errors import BadDocument
+from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Evidence
 from awbflow_dedup.compare.shortlist import NEAR_BITS, measure
 from awbflow_dedup.compare.types import Fingerprint
@@ -96,6 +96,6 @@ def test_pages_of_odd_sizes_are_compared_without_failing(comparer, paper, size):
     assert {one.evidence for one in comparer.compare(page(0.3), [page(0.6)], 60).likenesses} <= {Evidence.ALIKE}
 
 
-def test_a_damaged_file_is_refused(comparer):
-    with pytest.raises(BadDocument):
+def test_a_copy_of_ours_that_does_not_open_is_not_the_senders_fault(comparer):
+    with pytest.raises(Failed, match="processing_failed"):
         comparer.fingerprints(io.BytesIO(b"%PDF-1.7 and no more"), {})

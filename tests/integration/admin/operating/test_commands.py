@@ -165,7 +165,7 @@ def test_doctor_works_without_the_libraries_that_only_some_images_have(embedded)
     assert (done.returncode, done.stderr) == (0, "")
     assert "This image has no OCR libraries." in done.stdout
     assert "A child started, and could open no file." in done.stdout
-    assert done.stdout.endswith("Warnings: 1. Failed: 0.\n")
+    assert done.stdout.endswith("Warnings: 2. Failed: 0.\n")  # Tesseract and LibreOffice
     assert rows(embedded, tables.pauses) == []
 
 

@@ -66,7 +66,7 @@ def test_a_number_is_checked_as_people_type_it(small_app, embedded):
     set_list(embedded, AWB)
     case, ana = receive(embedded), visitor(small_app, "viewer")
     typed = grouped(AWB), f" {AWB[:4]}-{AWB[4:]} ", UNLISTED, AWB[:-2] + "99", AWB[:-1], "<b>"
-    answers = [tuple(ana.get(at(case, "/check"), params={"text": one}).json().values()) for one in typed]
+    answers = [tuple(ana.get(at(case, "/check"), params={"text": one}).json().values())[:3] for one in typed]
     assert answers[:4] == [(AWB, True, True)] * 2 + [(UNLISTED, True, False), (AWB[:-2] + "99", False, False)]
     assert answers[4:] == [(None, False, False)] * 2
     assert "It is still being read" in words(ana.get(at(case)))

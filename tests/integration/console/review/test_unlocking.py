@@ -51,6 +51,6 @@ def test_one_password_opens_every_copy_now_and_later_and_is_kept_nowhere(small_a
 
 def test_unlocking_does_not_make_a_file_that_has_lost_a_page_look_whole(small_app, embedded, arrive):
     content, ana = locked(invoice(AWB, pages=2)), visitor(small_app, "reviewer")
-    case, junk = arrive(content.replace(b"/Count 2", b"/Count 1")), arrive(b"plain words")
+    case, junk = arrive(content.replace(b"/Count 2", b"/Count 1")), arrive(b"\x00\x01 no document")
     assert "damaged" in post(ana, case, "unlock", password=PASSWORD).json()["detail"]
     assert (post(ana, junk, "unlock", password=PASSWORD).status_code, rows(embedded, tables.derivatives)) == (409, [])
