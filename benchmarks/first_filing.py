@@ -39,9 +39,9 @@ def _seconds(ports: Ports, screener: Screener, awb: str) -> float:
     with ports.database.transaction() as db:
         submission = submissions.get(db, DEFAULT_SITE, receipt.submission_id)
         (matched,) = decisions.append(db, submission, Decision(submission.id, 1, outcome, Pins(), now()))
-        attempts.start(db, job)
+        attempts.start(db, [job])
     start = time.perf_counter()
-    UnitOfWork.do(ports, job, envelope, partial(screener.screen, matched))
+    UnitOfWork(ports, job, envelope).do(partial(screener.screen, matched))
     return time.perf_counter() - start
 
 

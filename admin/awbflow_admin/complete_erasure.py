@@ -23,13 +23,14 @@ from awbflow.retention import erase_objects, erasure_store, take_back
 from awbflow.retention.erasure_store import Erasure
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions, tombstones
+from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow_admin import locks
 from awbflow_admin.wiring import Service, stages
 from awbflow_outbox.delivery.erasure import BEING_REMADE
 
 _STALL_SECONDS, _POLL_SECONDS = 30, 0.1
-_STAGES = ("relay", "batch", "build", "deliver")
+_STAGES = ("batch", "build", "deliver")
 
 
 def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
@@ -74,7 +75,7 @@ def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
             every = (stage for one in (Service.BATCH, Service.ACTION_OUTBOX) for stage in stages(one, settings, 1))
             # Without its tick the batch stage closes no batch, and so nothing new is printed.
             wanted = [replace(one, tick=None) if one.name == "batch" else one for one in every if one.name in _STAGES]
-            stack.enter_context(WorkerPool(wanted, ports, settings, Event()))
+            stack.enter_context(WorkerPool([*wanted, publisher.stage()], ports, settings, Event()))
         yield
 
 

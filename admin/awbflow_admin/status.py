@@ -15,7 +15,7 @@ from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
-from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS, Enrichment, StageLag
+from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS, STAGE_OF_TOPIC, Enrichment, StageLag
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings, load
@@ -131,7 +131,7 @@ def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> Deploymen
     on_bus, members = from_bus.result() or ([], {})
 
     known = on_bus + (stored.waits if stored else [])
-    is_told = {wait.stage for wait in known} | {name for name, inlet in STAGE_INPUTS.items() if stored and inlet.queues}
+    is_told = {wait.stage for wait in known} | set(STAGE_INPUTS if stored else ())
     waits = {wait.stage: wait for wait in lag.by_stage(known) if wait.stage in is_told}
     paused, letters = (stored.paused, stored.dead_letters) if stored else ({}, {})
     stages = [
@@ -176,15 +176,15 @@ def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
 
 
 def _on_bus(ports: Ports) -> tuple[list[StageLag], dict[str, int]]:
-    ports.bus.check(LIVE, [topic for inlet in STAGE_INPUTS.values() for topic in inlet.topics])
+    ports.bus.check(LIVE, list(STAGE_OF_TOPIC))
     return lag.on_bus(ports), ports.bus.members(LIVE, list(STAGE_INPUTS))
 
 
 def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
     migrations.check(ports.database)
     checkpoints.check(ports)
-    waits = lag.in_outbox(ports)
     with ports.database.reading() as db:
+        waits = [*lag.by_site(db), lag.unsent(db)]
         counts = {stage: letters.count for stage, letters in backlogs.DEAD_LETTERS.by(db, "stage").items()}
         every, paused, running = sites.every(db), pauses.every(db), replays.count_running(db)
         found = list(_sites(db, every, waits, settings))

@@ -45,7 +45,7 @@ def stages(
     service: Service, settings: "Settings", workers: int, table: dict[str, StageSpec] = STAGES
 ) -> Iterator["Stage"]:
     """A service's stages. The monitor has none: Faust runs it, and only in a cluster."""
-    offered = {"settings": settings, "workers": workers, "queue_depth": settings.queue_depth or 2 * workers}
+    offered = {"settings": settings, "workers": workers}
     for spec in (one for one in table.values() if one.service == service):
         factory = resolve_name(spec.factory)
         arguments = {name: offered[name] for name in signature(factory).parameters if name in offered}

@@ -33,11 +33,11 @@ from awbflow.lists import store as lists
 from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from awbflow.submissions.derivatives import Derivatives
+from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow.worker.processor import Processor
 from awbflow.worker.stage import Stage
 from awbflow_console import stages
-from awbflow_outbox.relay import stage as relay
 from devstack.pgbouncer import PgBouncer
 from devstack.samples import awb, invoice, scanned
 from devstack.servers import Servers
@@ -143,7 +143,7 @@ def _work(number, all_ready, stop):
         for record in records[worker :: PROCESSES * THREADS]:
             processor.process(record)
 
-    rivals = relay.stage(FILES), Stage("seal", tick=stages.seal)  # for the advisory locks
+    rivals = publisher.stage(), Stage("seal", tick=stages.seal)  # for the advisory locks
     with WorkerPool(rivals, ports, settings, Event()) as crew, ThreadPoolExecutor(THREADS) as pool:
         records = eventually(lambda: time.sleep(1) or sent(), 300)
         list(pool.map(partial(work, records), range(number * THREADS, (number + 1) * THREADS)))

@@ -13,6 +13,7 @@ from awbflow.db import tables
 from awbflow.decisions import results
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import Limits
+from awbflow.domain.priorities import plain
 from awbflow.infra.messages.codec import Decoder
 from awbflow.infra.settings import Settings
 from awbflow.operations.intake import Arrival, Intake
@@ -61,7 +62,7 @@ def rows(ports, table):
 def emitted(ports, topic):
     """The envelopes and events that were committed to the outbox for a topic."""
     decoder = Decoder(ports.objects)
-    return [decoder.decode(topic, row.payload) for row in rows(ports, tables.outbox) if row.topic == topic]
+    return [decoder.decode(topic, row.payload) for row in rows(ports, tables.outbox) if plain(row.topic) == topic]
 
 
 @contextmanager

@@ -24,7 +24,7 @@ A, B = awb(1), awb(2)
 class Post:
     def __init__(self, ports, renderer, unpacker):
         self.ports, self._handled = ports, set()
-        self._stages = {"submitted": partial(render, renderer, unpacker), "rendered": extract, "candidates": decide}
+        self._stages = {"submitted": partial(render, renderer, unpacker), "ocr-done": extract, "candidates": decide}
         set_list(ports, A, B)
 
     def take(self, content, name="mail.eml", but=()):

@@ -18,10 +18,10 @@ from awbflow.infra.settings import Settings
 from awbflow.lists import store as lists
 from awbflow.paperless import fetch_queue
 from awbflow.submissions import store as submissions
+from awbflow.worker import publisher
 from awbflow_cli.main import app
 from awbflow_ingress.paperless import stage as fetching
 from awbflow_outbox.delivery import stage as delivery
-from awbflow_outbox.relay import stage as relay
 from awbflow_tagging import stage as tagging
 from devstack.samples import awb, invoice
 from tests.support.basics import eventually, result, rows, working
@@ -53,7 +53,7 @@ class Forwarder:
     @contextmanager
     def running(self, **settings):
         chosen = Settings(**QUICK | settings)
-        own = fetching.stage(chosen), relay.stage(8), delivery.stages(chosen)[0], tagging.stage(chosen, 2)
+        own = fetching.stage(chosen), publisher.stage(), delivery.stages(chosen)[0], tagging.stage(chosen)
         eager = (replace(one, tick_seconds=min(one.tick_seconds, 0.1)) for one in (*self._readers, *own))
         with working(self.ports, *eager, **QUICK | settings):
             yield

@@ -33,8 +33,8 @@ def call(ports, handle, event, site="yyz", subject=""):
     envelope = Envelope.new(site)
     job = Job("live", "test", envelope.event_id)
     with ports.database.transaction() as db:
-        attempts.start(db, job)
-    UnitOfWork.do(ports, job, envelope, lambda work: handle(event, work), subject)
+        attempts.start(db, [job])
+    UnitOfWork(ports, job, envelope, subject).do(lambda work: handle(event, work))
 
 
 def call_until_done(*arguments):

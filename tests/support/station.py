@@ -20,10 +20,10 @@ from awbflow.operations import replays as replay_ops
 from awbflow.replays import replay_items, store as replays
 from awbflow.sites.policies import THE_BEGINNING
 from awbflow.submissions import store as submissions
+from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow_admin import wiring
 from awbflow_admin.wiring import Service
-from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.basics import eventually, publish, receive, rows, working
 
@@ -55,7 +55,7 @@ class Station:
     def live(self, *, delivering=False):
         services = [one for one in Service if one is not Service.INGRESS] if delivering else wiring.REPLAY_SERVICES
         stages = [stage for service in services for stage in wiring.stages(service, SETTINGS, 1)]
-        with working(self.ports, *stages, *([] if delivering else [relay.stage(8)])):
+        with working(self.ports, *stages, *([] if delivering else [publisher.stage()])):
             yield
             eventually(lambda: not self.do(submissions.count_pending, "yyz"))
             if delivering:

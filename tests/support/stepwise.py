@@ -48,7 +48,7 @@ class Station:
 
     def match(self, pdf, name="a.pdf"):
         submission_id = receive(self.ports, pdf, name)
-        for step, topic in ((self.render, "submitted"), (extract, "rendered"), (decide, "candidates")):
+        for step, topic in ((self.render, "submitted"), (extract, "ocr-done"), (decide, "candidates")):
             call(self.ports, step, latest(self.ports, topic, submission_id))
         return submission_id
 

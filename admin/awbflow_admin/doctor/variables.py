@@ -4,6 +4,7 @@ import difflib
 import os
 from collections.abc import Collection, Iterator
 
+from awbflow.domain.priorities import with_priorities
 from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
 from awbflow.infra.settings import PREFIX, ClusterSettings, TopicSettings
 from awbflow_admin.doctor.findings import Finding, Level
@@ -20,7 +21,7 @@ def unknown_variables(secrets: Collection[str]) -> Iterator[Finding]:
 
 
 def unknown_topic_settings(settings: ClusterSettings) -> Iterator[Finding]:
-    known = [*TOPICS, *(f"replay.{topic}" for topic in REPLAY_TOPICS)]
+    known = [*with_priorities(TOPICS), *(f"replay.{topic}" for topic in REPLAY_TOPICS)]
     for name, asked in settings.kafka_topics.items():
         if name not in known:
             yield _unknown(f"{name!r} in {PREFIX}KAFKA_TOPICS is no topic", name, known)

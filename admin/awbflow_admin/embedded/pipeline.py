@@ -12,7 +12,9 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import traces
 from awbflow.operations import backlogs, resolve_actions
+from awbflow.queue import outbox
 from awbflow.retention import checkpoints, erase_objects
+from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow_admin import checkpoint_stage, deployment, locks, process, wiring
 from awbflow_admin.actor import shell_quote
@@ -50,11 +52,12 @@ def opened(home: Path, settings: Settings, *, stays_up: bool = False) -> Iterato
         ports.objects.keyring.check()  # or every stage would wait for the right key
         with ports.database.transaction() as db:
             resolve_actions.retry_at_startup(db)
+            outbox.end_leases(db)
         wiring.warn_if_no_tesseract()
         workers = settings.workers or wiring.cores()
         services = [one for one in Service if stays_up or one != Service.INGRESS]
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
-        stages.append(checkpoint_stage.stage())
+        stages += publisher.stage(), checkpoint_stage.stage()
         if stays_up:
             stages.append(replay_process.launcher())
         yield Pipeline(ports, WorkerPool(stages, ports, settings, process.stop_on_signals()), settings)

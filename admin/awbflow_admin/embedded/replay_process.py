@@ -14,6 +14,7 @@ from awbflow.infra.settings import Settings, load
 from awbflow.infra.telemetry import logs
 from awbflow.replays import store as replays
 from awbflow.retention import checkpoints
+from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow.worker.stage import Stage
 from awbflow_admin import locks, process, wiring
@@ -33,7 +34,7 @@ def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bo
         stages = [
             stage for service in wiring.REPLAY_SERVICES for stage in wiring.replay_stages(service, settings, workers)
         ]
-        with WorkerPool(stages, ports, settings, Event(), REPLAY) as pool:
+        with WorkerPool([*stages, publisher.stage(REPLAY)], ports, settings, Event(), REPLAY) as pool:
             while is_wanted() and not pool.crashed and not stop.wait(POLL_SECONDS):
                 pass
         if pool.crashed:

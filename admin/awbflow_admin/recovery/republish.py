@@ -5,15 +5,10 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from awbflow.db import tables
-from awbflow.domain.ids import now
-from awbflow.domain.topology import LIVE_GROUPS, REPLAY_GROUPS
 from awbflow.infra.bus.sqlite import SqliteBus
-from awbflow.infra.messages.envelope import LIVE, REPLAY
-from awbflow.infra.ports import LANES, Ports
+from awbflow.infra.ports import GROUPS, LANES, Ports
+from awbflow.queue import lost_events
 from awbflow.replays import store as replays
-from awbflow_outbox.relay import sent_events
-
-GROUPS = {LIVE: LIVE_GROUPS, REPLAY: REPLAY_GROUPS}
 
 
 def make_topics(ports: Ports) -> list[str]:
@@ -45,4 +40,4 @@ def unhandled(ports: Ports) -> int:
         for replay_id in db.scalars(select(tables.replays.c.id).filter_by(ended_at=None)).all():
             if (replay := replays.get(db, replay_id, lock=True)).cursor.spans:  # offsets in a topic that may be gone
                 replays.move_cursor(db, replay, replace(replay.cursor, spans=()))
-    return sum(sent_events.send_again(ports, page.unhandled) for page in sent_events.before(ports, now()))
+    return lost_events.resend_all(ports)

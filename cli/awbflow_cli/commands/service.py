@@ -8,11 +8,11 @@ import typer
 
 from awbflow.db import migrations
 from awbflow.domain.errors import Refused
-from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
-from awbflow.infra.ports import Ports
+from awbflow.infra.ports import LANES, Ports
 from awbflow.infra.settings import ClusterSettings, load
 from awbflow.infra.telemetry import health, logs, traces
 from awbflow.retention import checkpoints
+from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow_admin import checkpoint_stage, process
 from awbflow_admin.wiring import REPLAY_SERVICES, Lane, Service, api_app, console_app, replay_stages, stages
@@ -53,9 +53,9 @@ def _run_monitor(host: str | None, port: int | None) -> bool:
 
 
 def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | None, port: int | None) -> bool:
-    stages_of, topics = stages, list(TOPICS)
+    stages_of, topics = stages, LANES[lane]
     if lane is Lane.REPLAY:
-        stages_of, topics = replay_stages, REPLAY_TOPICS
+        stages_of = replay_stages
         process.lower_priority()
     settings = load(ClusterSettings)
     logs.configure(settings.log_level, as_json=True, service=name)
@@ -65,14 +65,14 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
 
         if not tesseract.is_installed():  # replicas must not differ in what they can read
             raise Refused("The ocr service needs the tesseract program on its PATH.")
-    own = list(stages_of(name, settings, settings.workers or 1))
+    own = [*stages_of(name, settings, settings.workers or 1), publisher.stage(lane.value)]
     names = dict.fromkeys(one.name for one in own)
     if unknown := [one for one in stage or () if one not in names]:
         raise Refused(f"{name} has no stage {unknown[0]}. It has {', '.join(names)}.")
     listener = process.listen(host or settings.host, port or settings.port)
     ports = Ports.cluster(settings)
     checkpoints.guard(ports)
-    chosen = [one for one in own if one.name in (stage or names)]
+    chosen = [one for one in own if one.name in (*(stage or names), publisher.NAME)]
     if name in checkpoint_stage.SERVICES:
         chosen.append(checkpoint_stage.stage())
     pool = WorkerPool(chosen, ports, settings, process.stop_on_signals(), lane.value)
@@ -83,7 +83,8 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
             from awbflow.web import server
 
             # These need no Kafka: the outbox holds their events meanwhile.
-            server.serve(app(ports, health.Health(pool.heartbeats, checks), settings), listener, pool.stop)
+            heartbeats = [one for one in pool.heartbeats if one.stage != publisher.NAME]
+            server.serve(app(ports, health.Health(heartbeats, checks), settings), listener, pool.stop)
         else:
             health.serve(health.Health(pool.heartbeats, [*checks, partial(ports.bus.check, lane, topics)]), listener)
             pool.stop.wait()

@@ -49,7 +49,7 @@ def _of_stage(stage: StageStatus) -> Iterator[str]:
     elif stage.waiting and stage.workers == 0:
         yield f"{stage.name} has work waiting, and no worker."
     elif stage.name == RELAY and waited > _RELAY_LATE_SECONDS:
-        yield f"Events have waited {_span(waited)} for the relay, which action-outbox runs."
+        yield f"Events have waited {_span(waited)} to be published. Every service publishes, so look at Kafka."
     elif waited > _LATE_SECONDS and stage.name not in tuple(Enrichment):
         yield f"{stage.name} is {_span(waited)} behind."
     if stage.dead_letters:

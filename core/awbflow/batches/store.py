@@ -16,6 +16,7 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.printing import SERIES, Note, Tier
+from awbflow.domain.priorities import Priority
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import BatchClosed
 from awbflow.queue import outbox
@@ -91,11 +92,15 @@ def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
     return Series(site, name, *counters)
 
 
+def priority_for(covers: list[CoverEntry]) -> Priority:
+    return Priority.URGENT if any(one.urgent for one in covers) else Priority.NORMAL
+
+
 def add_covers(db: Connection, batch: Batch, covers: list[CoverEntry]) -> None:
     place = {"batch_id": batch.id, "site": batch.site}
     db.execute(insert(batch_covers), [place | vars(one) | {"position": at} for at, one in enumerate(covers)])
     audit.record(db, batch.site, SYSTEM, "batch.closed", batch.id, name=batch.name, awbs=[one.awb for one in covers])
-    outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=any(one.urgent for one in covers))
+    outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), priority_for(covers))
 
 
 def covers(db: Connection, batch: Batch) -> list[CoverEntry]:
@@ -128,7 +133,7 @@ def reprint(db: Connection, batch: Batch) -> Batch:
     again = _add(
         db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", _next_closed_at(db, first.site), first.id)
     )
-    outbox.add(db, Envelope.new(first.site), BatchClosed(again.id), urgent=True)  # someone waits at the printer
+    outbox.add(db, Envelope.new(first.site), BatchClosed(again.id), Priority.URGENT)  # someone waits at the printer
     return again
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 import msgspec
 from sqlalchemy import (
@@ -34,6 +34,25 @@ _COMMON: dict[str, Any] = {
 }
 _LOCK = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("name", type_=Text), 0)))
 _READ_ONLY_TRANSACTION = "25006"
+
+
+class CommitStep:
+    """Work that a transaction gathers and does once, at its end."""
+
+    def before_commit(self, db: Connection) -> None:
+        pass
+
+    def after_commit(self) -> None:
+        pass
+
+
+Step = TypeVar("Step", bound=CommitStep)
+
+
+def commit_step(db: Connection, kind: type[Step]) -> Step:
+    """The open transaction's one step of this kind."""
+    steps: dict[type[Step], Step] = db.info[CommitStep]
+    return steps.get(kind) or steps.setdefault(kind, kind())
 
 
 class Database:
@@ -76,13 +95,23 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A transaction, which commits unless the block raises. Never nest two: SQLite has one writer."""
+        steps: dict[type[CommitStep], CommitStep] = {}
         with self._writer, _outages(), self.engine.begin() as db:
             if self.is_sqlite:
                 db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
             else:
                 _set_autocommit(db, False)
             self.guard(db)
-            yield db
+            db.info[CommitStep] = steps
+            try:
+                yield db
+                for step in list(steps.values()):
+                    step.before_commit(db)
+            finally:
+                if not db.invalidated:
+                    del db.info[CommitStep]
+        for step in steps.values():
+            step.after_commit()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

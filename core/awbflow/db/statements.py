@@ -36,8 +36,9 @@ def add_if_new(db: Connection, table: Table, values: Values) -> Any:
     return db.scalar(_insert_if_new(db.dialect.name, table), values)
 
 
-def add_those_new(db: Connection, table: Table, values: Sequence[Values]) -> None:
-    db.execute(_insert_if_new(db.dialect.name, table), values)
+def add_those_new(db: Connection, table: Table, values: Sequence[Values], returning: str | None = None) -> set[Any]:
+    """Inserts the rows that break no unique constraint. Returns a column of theirs: by default the key's first."""
+    return set(db.scalars(_insert_if_new(db.dialect.name, table, returning), values))
 
 
 def put(db: Connection, table: Table, values: Values) -> None:
@@ -61,8 +62,9 @@ def _insert(table: Table) -> Executable:
 
 
 @lru_cache(_KEPT)
-def _insert_if_new(dialect: str, table: Table) -> Executable:
-    return upsert_in(dialect, table).on_conflict_do_nothing().returning(table.primary_key.columns[0])
+def _insert_if_new(dialect: str, table: Table, returning: str | None = None) -> Executable:
+    column = table.c[returning] if returning else table.primary_key.columns[0]
+    return upsert_in(dialect, table).on_conflict_do_nothing().returning(column)
 
 
 @lru_cache(_KEPT)

@@ -7,6 +7,7 @@ from awbflow.db.tables import deferred_reads
 from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.priorities import Priority
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import OcrDeep
 from awbflow.queue import outbox
@@ -29,5 +30,5 @@ def resume(db: Connection, site: str, most: int) -> None:
     rows = db.execute(oldest.with_for_update(skip_locked=True)).all()
     for row in rows:
         if submissions.get(db, site, row.submission_id).status not in (Status.MATCHED, Status.REJECTED):
-            outbox.add(db, Envelope.new(site), msgspec.json.decode(row.payload, type=OcrDeep))
+            outbox.add(db, Envelope.new(site), msgspec.json.decode(row.payload, type=OcrDeep), Priority.BULK)
     db.execute(delete(deferred_reads).where(deferred_reads.c.number.in_([row.number for row in rows])))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from awbflow.domain.topology import DEEP, STAGE_INPUTS, Enrichment, StageLag
+from awbflow.domain.topology import DEEP, Enrichment, StageLag
 
 _EASED = 0.5  # a step is undone at this share of the wait that set it off, so that it does not flap
 
@@ -30,20 +30,18 @@ class SheddingPolicy:
     def verdicts(
         self, sites: Iterable[str], waits: Iterable[StageLag], paused: Collection[str], before: Mapping[str, Shedding]
     ) -> dict[str, Shedding]:
-        """The level of each site that must shed. They take turns, so one's flood is no reason to refuse another."""
+        """The level of each site that must shed. One's flood is in bulk, and so is no reason to refuse another."""
         counted = [wait for wait in waits if self._counts(wait) and wait.stage not in paused]
         verdicts = {}
         for site in sites:
             so_far = before.get(site, Shedding.NOTHING)
-            steps = [self._step(wait, so_far) for wait in counted if wait.site in (site, None)]
+            steps = [self._step(wait, so_far) for wait in counted if wait.site == site]
             if any(steps):
                 verdicts[site] = max(steps)
         return verdicts
 
     def _counts(self, wait: StageLag) -> bool:
-        """Whether a lag means overload. Where the outbox holds the backlog, one on the bus only shows a long job."""
-        spec = None if wait.stage in tuple(Enrichment) else STAGE_INPUTS.get(wait.stage)
-        return spec is not None and wait.events >= self.least_events and bool(wait.site) == bool(spec.queues)
+        return wait.stage not in tuple(Enrichment) and wait.events >= self.least_events
 
     def _step(self, wait: StageLag, so_far: Shedding) -> Shedding:
         limits = (seconds * (_EASED if step <= so_far else 1) for step, seconds in enumerate(self.seconds, 1))

@@ -1,19 +1,21 @@
-"""The table of stages: which service runs each, and the topics and queues that feed it."""
+"""The table of stages: which service runs each, and the topics that feed it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 from awbflow.domain.channels import Channel
+from awbflow.domain.priorities import with_priorities
 
 
 @dataclass(frozen=True)
 class StageSpec:
     service: str
     factory: str
-    """The function that makes it, with any helper stages. It may ask for `settings`, `workers` and `queue_depth`."""
+    """The function that makes it, with any helper stages. It may ask for `settings` and `workers`."""
     topics: tuple[str, ...] = ()
-    queues: dict[str, str | None] = field(default_factory=dict)
-    """Where the outbox holds its backlog, and what the console says that a file there waits for."""
+    """No two stages of a lane read one topic, so a group's lag is its stage's backlog."""
+    waits: str | None = None
+    """What the console says that a file in its backlog waits for."""
     channel: Channel | None = None
     """Whose files it takes in."""
     per_core: bool = False
@@ -35,28 +37,15 @@ STAGES = {
     "paperless": StageSpec("ingress", "awbflow_ingress.paperless.stage:stage", channel=Channel.PAPERLESS),
     "list": StageSpec("ingress", "awbflow_ingress.list_watcher:stage"),
     "sweep": StageSpec("ingress", "awbflow_ingress.sweep:stage"),
-    "render": StageSpec(
-        "render", "awbflow_render.stage:stage", ("submitted",), {"submitted": "to open"}, per_core=True, caches=True
-    ),
-    "ocr": StageSpec(
-        "ocr", "awbflow_ocr.stage:stage", ("rendered",), {"rendered": "for OCR"}, per_core=True, caches=True
-    ),
-    DEEP: StageSpec("ocr", "awbflow_ocr.deep_stage:stage", (DEEP,), {DEEP: "for OCR"}, per_core=True, caches=True),
-    # Match is quick, but a flood of files that need no OCR outruns it.
-    "extract": StageSpec(
-        "match",
-        "awbflow_match.extract.stage:stage",
-        ("rendered", "ocr-done"),
-        {"rendered-text": "to match", "ocr-done": "to match"},
-    ),
-    "decide": StageSpec("match", "awbflow_match.decide.stage:stage", ("candidates",), {"candidates": "to match"}),
+    "render": StageSpec("render", "awbflow_render.stage:stage", ("submitted",), "to open", per_core=True, caches=True),
+    "ocr": StageSpec("ocr", "awbflow_ocr.stage:stage", ("rendered",), "for OCR", per_core=True, caches=True),
+    DEEP: StageSpec("ocr", "awbflow_ocr.deep_stage:stage", (DEEP,), "for OCR", per_core=True, caches=True),
+    "extract": StageSpec("match", "awbflow_match.extract.stage:stage", ("ocr-done",), "to match"),
+    "decide": StageSpec("match", "awbflow_match.decide.stage:stage", ("candidates",), "to match"),
+    "backlog": StageSpec("match", "awbflow_match.backlog:stages"),
     "dedup": StageSpec("dedup", "awbflow_dedup.stage:stages", ("matched",), caches=True),
     "batch": StageSpec("batch", "awbflow_batch.close_stage:stage", ("deduped", "pages-open")),
-    "build": StageSpec(
-        "batch", "awbflow_batch.build_stage:stages", ("batch-closed",), {"batch-closed": None}, caches=True
-    ),
-    "relay": StageSpec("action-outbox", "awbflow_outbox.relay.stage:stage"),
-    "backlog": StageSpec("action-outbox", "awbflow_outbox.relay.backlog:stage"),
+    "build": StageSpec("batch", "awbflow_batch.build_stage:stages", ("batch-closed",), caches=True),
     "deliver": StageSpec("action-outbox", "awbflow_outbox.delivery.stage:stages", ("batched",)),
     "keep": StageSpec("action-outbox", "awbflow_outbox.retention.stage:stage"),
     "holdups": StageSpec("action-outbox", "awbflow_outbox.integration_metrics:stage"),
@@ -66,19 +55,17 @@ STAGES = {
     "tag": StageSpec("tagging", "awbflow_tagging.stage:stage", ("tag",)),
 }
 REPLAY_STAGES = {name: STAGES[name] for name in ("render", "ocr", DEEP)} | {
-    # Match also feeds and relays, so a replay that reads nothing needs only match.
+    # Match also feeds, so a replay that reads nothing needs only match.
     "feed": StageSpec("match", "awbflow_match.replay.feeder:stage"),
-    "relay": StageSpec("match", "awbflow_outbox.relay.stage:replay_stage"),
-    "compare": StageSpec("match", "awbflow_match.replay.stage:stage", ("candidates", "rendered", "ocr-done")),
+    "compare": StageSpec("match", "awbflow_match.replay.stage:stage", ("candidates", "ocr-done")),
 }
 
 STAGE_INPUTS = {name: one for name, one in STAGES.items() if one.topics}
-LIVE_GROUPS = {name: one.topics for name, one in STAGE_INPUTS.items()}
+LIVE_GROUPS = {name: with_priorities(one.topics) for name, one in STAGE_INPUTS.items()}
 REPLAY_GROUPS = {name: one.topics for name, one in REPLAY_STAGES.items() if one.topics}
 CONSUMERS = tuple(LIVE_GROUPS | REPLAY_GROUPS)
-STAGE_OF_QUEUE = {queue: name for name, one in STAGES.items() for queue in one.queues}
+STAGE_OF_TOPIC = {topic: name for name, topics in LIVE_GROUPS.items() for topic in topics}
 STAGE_OF_CHANNEL: dict[str, str] = {one.channel: name for name, one in STAGES.items() if one.channel}
-QUEUE_LABELS = {queue: label for one in STAGES.values() for queue, label in one.queues.items() if label}
 PAUSABLE = (*STAGE_OF_CHANNEL.values(), *STAGE_INPUTS)
 
 

@@ -20,6 +20,7 @@ from awbflow.queue.scheduling import ScheduledRow
 from awbflow.sites import store as sites
 
 _EVENTS = {Enrichment.TRANSCRIBE: Transcribe, Enrichment.TAG: Tag}
+MOST_ON_THE_BUS = 32
 _LOST_AFTER = timedelta(hours=1)
 _NEXT_SITE = select(extras.c.site).where(extras.c.site > bindparam("after")).order_by(extras.c.site).limit(1)
 _LATER = extras.c.due_at > bindparam("now")
@@ -48,7 +49,7 @@ def may_run(db: Connection, stage: Enrichment, site: Site) -> bool:
     return is_open and not (is_resting or pauses.is_paused(db, stage)) and load_shedding.worst(db) < Shedding.TAGGING
 
 
-def feed(stage: Enrichment, depth: int, ports: Ports) -> None:
+def feed(stage: Enrichment, ports: Ports, depth: int = MOST_ON_THE_BUS) -> None:
     """Sends due jobs, to keep up to `depth` of each site's on the bus."""
     with ports.database.reading() as db:
         if not any(_sendable(db, stage, depth)):

@@ -6,6 +6,8 @@ from typing import Self
 
 from awbflow.db.database import Database
 from awbflow.domain.limits import Limits
+from awbflow.domain.priorities import with_priorities
+from awbflow.domain.topology import LIVE_GROUPS, REPLAY_GROUPS
 from awbflow.infra.bus.port import Bus
 from awbflow.infra.disk import make_private
 from awbflow.infra.encryption.keyring import Keyring
@@ -18,8 +20,10 @@ from awbflow.infra.settings import ClusterSettings, Settings, load
 
 STATE_FOLDER = ".awbflow"
 _DATABASE = "awbflow.sqlite"
-LANES = {LIVE: list(TOPICS), REPLAY: REPLAY_TOPICS}
+LANES = {LIVE: list(with_priorities(TOPICS)), REPLAY: REPLAY_TOPICS}
 """Each with its topics."""
+GROUPS = {LIVE: LIVE_GROUPS, REPLAY: REPLAY_GROUPS}
+"""Each lane's consumer groups, with their topics."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from awbflow.domain.addresses import is_loopback, is_reference
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.overload import SheddingPolicy
+from awbflow.domain.priorities import plain
 from awbflow.domain.shipment_list import DEFAULT_GRACE
 
 PREFIX = "AWBFLOW_"
@@ -116,7 +117,6 @@ class Settings(BaseSettings):
     pause_after_failures: NonNegativeInt = 8
     pause_seconds: PositiveFloat = 30
 
-    queue_depth: PositiveInt | None = None
     lag_poll_seconds: Annotated[float, Field(gt=0, le=30)] = 5
     replay_courtesy: Annotated[float, Field(ge=0, le=0.95)] = 0.6
     shedding: bool = True
@@ -140,7 +140,6 @@ class Settings(BaseSettings):
     attestation_key: Annotated[str | None, _NAMES_A_KEY] = None
     release_key: Annotated[str | None, _GIVES_PUBLIC_KEYS] = None
     manifest_file: Path | None = None
-    sent_event_hours: Annotated[float, Field(gt=0, le=876_000)] = 24
     event_id_days: Annotated[float, Field(gt=0, le=36_500)] = 30
 
     console_url: Annotated[str, Field(pattern=r"^https?://[^/?#@\s]+/?$")] | None = None
@@ -221,7 +220,6 @@ class TopicSettings(BaseModel, frozen=True, extra="allow"):  # a newer release's
 
 class ClusterSettings(Settings):
     database_url: SecretStr
-    queue_depth: PositiveInt | None = 32
     database_connections: Annotated[int, Field(ge=2)] = 4
 
     s3_bucket: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] = "awbflow"
@@ -264,7 +262,9 @@ class ClusterSettings(Settings):
             min_isr=self.kafka_min_isr,
             retention_hours=self.kafka_retention_hours,
         )
-        return common.model_copy(update=self.kafka_topics.get(name, common).model_dump(exclude_none=True))
+        for one in plain(name), name:  # an urgent or bulk topic is as its normal one, unless it is named itself
+            common = common.model_copy(update=self.kafka_topics.get(one, common).model_dump(exclude_none=True))
+        return common
 
     @field_validator("database_url")
     @classmethod

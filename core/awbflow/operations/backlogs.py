@@ -4,7 +4,6 @@ Events that wait for a stage are counted by `queue.lag`.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -21,7 +20,6 @@ from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.screening import Screened
 from awbflow.enrichment import jobs
-from awbflow.infra.messages.envelope import LIVE
 from awbflow.queue import outbox
 
 MOST_DECISIONS = 1000
@@ -97,13 +95,6 @@ FETCHES = Backlog(tables.paperless_notices)
 DIGESTS = Backlog(tables.unsent_digests, failing=func.count(tables.unsent_digests.c.trouble))
 
 
-def held_events(db: Connection, site: str, queues: Collection[str]) -> defaultdict[str, Waiting]:
-    """A site's live events that the outbox holds for their turn, by queue."""
-    event = tables.outbox.c
-    is_held = (event.lane == LIVE) & event.due_at.is_(None)
-    return Backlog(tables.outbox, is_held, event.site == site, event.queue.in_(queues)).by(db, "queue")
-
-
 def case_state() -> Label[str]:
     """Which of `CASE_STATES` a case is in, to group `CASES` by."""
     waits = cases.c.waits_until > now()
@@ -158,7 +149,7 @@ def paperless_failing(db: Connection, site: str, threshold: timedelta) -> dict[s
 
 def has_ready_work(db: Connection) -> bool:
     """Whether the database holds work that can go on: not a batch that is not full, or a target that is broken."""
-    in_flight = not outbox.is_empty(db) or DEFERRED_READS.of(db).count > 0 or case_retries.is_any_ready(db)
+    in_flight = not outbox.is_all_sent(db) or DEFERRED_READS.of(db).count > 0 or case_retries.is_any_ready(db)
     return in_flight or queries.any_deliverable(db) or print_queue.any_flushed(db) or jobs.is_any_ready(db)
 
 

@@ -27,7 +27,7 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.telemetry import metrics, traces
 from awbflow.lists import store as lists
 from awbflow.lists.parse import manual_entry
-from awbflow.queue import outbox, pauses
+from awbflow.queue import outbox, overflow, pauses
 from awbflow.sites import store as sites
 from awbflow.submissions import pending_objects, store as submissions
 from awbflow.submissions.store import Submission
@@ -178,7 +178,8 @@ class Intake:
             if submission.sha256 and submission.original:
                 pending_objects.confirm(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)
-                outbox.add(db, Envelope.new(submission.site), event)
+                priority = overflow.priority_for(db, submission.site, submission.size)
+                outbox.add(db, Envelope.new(submission.site), event, priority)
             elif refusal:
                 decisions.quarantine(db, submission.site, submission.id, refusal)
         return submission.id

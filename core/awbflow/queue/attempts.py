@@ -1,6 +1,6 @@
 """Each stage's attempts at each event: the idempotency record that makes a redelivery harmless."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Select, bindparam, delete, select, update
 
 from awbflow.db import statements
 from awbflow.db.tables import handled, submissions
-from awbflow.domain.errors import Erased
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.queue import outbox
 
 
 class State(StrEnum):
@@ -35,42 +35,45 @@ class History:
     deaths: int = 0
     abandoned: bool = False
     """The last attempt never said how it ended, so its worker died."""
+    is_first: bool = True
 
 
 _OPEN = (handled.c.state == State.RUNNING) | (handled.c.state == State.WAITING)
 _CHANGE_OPEN = update(handled).where(_OPEN)
+_IS_AMONG = handled.c.event_id.in_(bindparam("event_ids"))
+_CHANGE_THESE = _CHANGE_OPEN.where(_IS_AMONG)
 # FOR KEY SHARE holds up only an erasure, and waits for one that is committing.
-_STATUS = select(submissions.c.status).where(submissions.c.id == bindparam("subject"))
-_STATUS = _STATUS.with_for_update(read=True, key_share=True)
-_FINISH = _CHANGE_OPEN.returning(_STATUS.scalar_subquery())
+_STATUSES = select(submissions.c.id, submissions.c.status).where(submissions.c.id.in_(bindparam("subjects")))
+_STATUSES = _STATUSES.order_by(submissions.c.id).with_for_update(read=True, key_share=True)
 
 
-def start(db: Connection, job: Job) -> History | None:
-    """Record that an attempt begins. None if the event is already dealt with."""
-    first = {**vars(job), "state": State.RUNNING, "failures": 0, "deaths": 0, "first_at": now()}
-    if statements.add_if_new(db, handled, first) is not None:
-        return History()
-    row = db.execute(select(handled).filter_by(**vars(job)).where(_OPEN).with_for_update()).one_or_none()
-    if row is None:
-        return None
-    _change(db, job, state=State.RUNNING)
-    return History(row.failures, row.deaths, abandoned=row.state == State.RUNNING)
+def start(db: Connection, jobs: Sequence[Job]) -> dict[Job, History]:
+    """Records that attempts begin, at distinct events of one stage. Those that are dealt with already are left out."""
+    first = {"state": State.RUNNING, "failures": 0, "deaths": 0, "first_at": now()}
+    new = statements.add_those_new(db, handled, [vars(job) | first for job in jobs], returning="event_id")
+    histories = {job: History() for job in jobs if job.event_id in new}
+    for job in (job for job in jobs if job not in histories):
+        if row := db.execute(select(handled).filter_by(**vars(job)).where(_OPEN).with_for_update()).one_or_none():
+            _change(db, job, state=State.RUNNING)
+            histories[job] = History(row.failures, row.deaths, abandoned=row.state == State.RUNNING, is_first=False)
+    return histories
 
 
-def finish(db: Connection, job: Job, subject: str = "") -> bool:
-    """Marks an event handled. False if another worker was first: the row stays locked, so only one can commit.
+def finish(db: Connection, jobs: Sequence[Job], state: State = State.DONE) -> bool:
+    """Marks events of one stage handled, and takes them out of the outbox.
 
-    Raises Erased if the subject is a submission that has been.
+    False if another worker was first with any: the rows stay locked, so only one can commit.
     """
-    row = statements.where(db, _FINISH, {"state": State.DONE, "subject": subject}, **vars(job)).first()
-    if row and row[0] == Status.ERASED:
-        raise Erased
-    return row is not None
+    values = {"state": state, "event_ids": (event_ids := [job.event_id for job in jobs])}
+    if statements.where(db, _CHANGE_THESE, values, lane=jobs[0].lane, stage=jobs[0].stage).rowcount < len(jobs):
+        return False
+    outbox.forget(db, event_ids)
+    return True
 
 
-def is_of_erased(db: Connection, subject: str) -> bool:
-    """Whether the subject is an erased submission. If not, an erasure of it waits for this transaction."""
-    return bool(db.scalar(_STATUS, {"subject": subject}) == Status.ERASED)
+def erased_among(db: Connection, subjects: Collection[str]) -> set[str]:
+    """The subjects that are erased submissions. An erasure of any other waits for this transaction."""
+    return {row.id for row in db.execute(_STATUSES, {"subjects": list(subjects)}) if row.status == Status.ERASED}
 
 
 def defer(db: Connection, job: Job, history: History) -> bool:
@@ -80,10 +83,6 @@ def defer(db: Connection, job: Job, history: History) -> bool:
 def record_failure(db: Connection, job: Job, reason: Reason, document: str) -> None:
     """Records why it failed. Documents need only be told apart, so the row names none, and outlasts their erasure."""
     _change(db, job, reason=reason, document=derived_id(document))
-
-
-def give_up(db: Connection, job: Job) -> bool:
-    return _change(db, job, state=State.GIVEN_UP)
 
 
 def reopen(db: Connection, job: Job) -> None:

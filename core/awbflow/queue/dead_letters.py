@@ -76,9 +76,9 @@ def content_of(db: Connection, letter: Letter, objects: Objects) -> dict[str, ob
 
 
 def redrive(db: Connection, letter: Letter) -> None:
-    """Puts the same record back on its topic, with fresh attempts. Other stages know its id, and pass over it."""
+    """Puts the same record back on its topic, with fresh attempts."""
     unsent = update(dead_letters).filter_by(id=letter.id, redriven_at=None)
     if not db.execute(unsent.values(redriven_at=now())).rowcount:
         raise Refused(f"Dead letter {letter.id} has been redriven already.")
     attempts.reopen(db, Job(LIVE, letter.stage, letter.event_id))
-    outbox.add_record(db, letter.site, record_of(db, letter))
+    outbox.add_again(db, letter.site, letter.event_id, record_of(db, letter))

@@ -1,11 +1,9 @@
 """How far behind each live stage is. It is measured from outside, so a stage with no workers shows too."""
 
-from contextlib import suppress
+from sqlalchemy import Connection
 
-from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import seconds_since
-from awbflow.domain.topology import LIVE_GROUPS, STAGE_INPUTS, STAGE_OF_QUEUE, StageLag
-from awbflow.infra.messages.codec import Decoder, Undecodable
+from awbflow.domain.topology import LIVE_GROUPS, STAGE_INPUTS, STAGE_OF_TOPIC, StageLag
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import Ports
 from awbflow.queue import outbox
@@ -13,28 +11,45 @@ from awbflow.queue import outbox
 RELAY = "relay"
 
 
-def in_outbox(ports: Ports) -> list[StageLag]:
-    """What is held for its turn, and what is due but not yet relayed."""
-    with ports.database.reading() as db:
-        held, (overdue, since) = outbox.held(db), outbox.overdue(db)
-    decoder, waits = Decoder(ports.objects), [StageLag(RELAY, None, overdue, seconds_since(since))]
-    for (queue, site), (events, oldest) in held.items():
-        made_at = None
-        with suppress(Undecodable, Unavailable):  # such as a newer release's, while the store is down
-            made_at = decoder.decode(oldest.topic, oldest.payload)[0].at
-        waits.append(StageLag(STAGE_OF_QUEUE.get(queue, queue), site, events, seconds_since(made_at)))
-    return waits
-
-
 def on_bus(ports: Ports) -> list[StageLag]:
+    """Each stage's consumer lag."""
     lags = ports.bus.lags(LIVE, LIVE_GROUPS)
-    return [StageLag(stage, None, lag.events, seconds_since(lag.since)) for stage, lag in lags.items()]
+    return _summed(
+        [StageLag(STAGE_OF_TOPIC[topic], None, one.events, seconds_since(one.since)) for topic, one in lags.items()]
+    )
+
+
+def by_site(db: Connection, site: str | None = None) -> list[StageLag]:
+    """Each site's share of each stage's backlog. The bus cannot tell that, and the outbox has the same events."""
+    taken = (
+        (topic, owner, *figures)
+        for (topic, owner), figures in outbox.waiting(db, site).items()
+        if topic in STAGE_OF_TOPIC
+    )
+    return _summed(
+        [StageLag(STAGE_OF_TOPIC[topic], owner, events, seconds_since(since)) for topic, owner, events, since in taken]
+    )
+
+
+def unsent(db: Connection) -> StageLag:
+    events, since = outbox.overdue(db)
+    return StageLag(RELAY, None, events, seconds_since(since))
 
 
 def by_stage(waits: list[StageLag]) -> list[StageLag]:
-    """Sums the lags by stage, in the order of the flow."""
-    groups = {stage: [wait for wait in waits if wait.stage == stage] for stage in (*STAGE_INPUTS, RELAY)}
+    """Each stage's backlog in the order of the flow: its consumer lag, or if that is not known its sites' sum."""
+    summed = {
+        one.stage: one
+        for one in _summed([StageLag(one.stage, None, one.events, one.seconds) for one in waits if one.site])
+    }
+    summed |= {one.stage: one for one in waits if not one.site}
+    return [summed.get(stage, StageLag(stage, None, 0, 0)) for stage in (*STAGE_INPUTS, RELAY)]
+
+
+def _summed(waits: list[StageLag]) -> list[StageLag]:
+    groups: dict[tuple[str, str | None], list[StageLag]] = {}
+    for wait in waits:
+        groups.setdefault((wait.stage, wait.site), []).append(wait)
     return [
-        StageLag(stage, None, sum(wait.events for wait in own), max((wait.seconds for wait in own), default=0))
-        for stage, own in groups.items()
+        StageLag(*key, sum(one.events for one in own), max(one.seconds for one in own)) for key, own in groups.items()
     ]

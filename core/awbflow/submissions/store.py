@@ -68,8 +68,9 @@ _WHOLE = select(*(submissions.c[field.name] for field in fields(Submission)))
 _LOCKED = _WHOLE.with_for_update(key_share=True)
 _OTHERS = _ID.where(submissions.c.id != bindparam("but"), submissions.c.status.in_(bindparam("statuses")))
 _OTHERS = _OTHERS.order_by(submissions.c.arrival)
-_PENDING_SINCE = _ID.filter_by(status=Status.PENDING).where(submissions.c.received_at > bindparam("since")).limit(1)
-_PENDING_SINCE = _PENDING_SINCE.where(submissions.c.site.in_(select(sites.c.name)))  # the index starts with the site
+# The index starts with the site.
+_PENDING = _ID.filter_by(status=Status.PENDING).where(submissions.c.site.in_(select(sites.c.name))).limit(1)
+_PENDING_SINCE = _PENDING.where(submissions.c.received_at > bindparam("since"))
 _CHANGE_UNREAD = update(submissions).filter_by(pages=None)
 
 
@@ -115,6 +116,11 @@ def count_pending(db: Connection, site: str) -> int:
 
 def any_pending_since(db: Connection, since: datetime) -> bool:
     return db.scalar(_PENDING_SINCE, {"since": since}) is not None
+
+
+def are_many_pending(db: Connection, most: int) -> bool:
+    """Whether more than so many wait for a decision, at all sites together."""
+    return db.scalar(_PENDING.offset(most)) is not None
 
 
 def ids_named(db: Connection, site: str, name: str) -> list[str]:

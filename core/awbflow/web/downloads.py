@@ -19,6 +19,7 @@ from awbflow.db.tables import erasures, submissions
 from awbflow.domain.errors import Conflict, Erased
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Status
+from awbflow.domain.priorities import Priority
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import BatchClosed
 from awbflow.infra.objects.port import MissingObject
@@ -90,7 +91,7 @@ def request_rebuild(database: Database, batch: Batch) -> HTTPException:
     """Asks for a batch's files to be built again. Returns the answer to give meanwhile."""
     with database.transaction() as db:
         check_nothing_erased_in(db, batch)
-        outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=True)  # someone waits for it
+        outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), Priority.URGENT)  # someone waits for it
     return _not_yet(f"The file of {batch.name} was missing or damaged, and is being made again.")
 
 

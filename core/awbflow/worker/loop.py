@@ -13,7 +13,8 @@ import structlog
 
 from awbflow.db import migrations
 from awbflow.domain.topology import PAUSABLE, Enrichment
-from awbflow.infra.bus.port import Record, Subscription
+from awbflow.infra.bus.port import Record
+from awbflow.infra.bus.prioritised import PrioritisedSubscription
 from awbflow.infra.messages.codec import publish_schemas
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import Ports
@@ -33,6 +34,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 _KEEP_ALIVE_SECONDS = 1
 _POLL_SECONDS = 0.2
+_MOST_A_TURN, _SECONDS_A_TURN = 32, 0.1  # an urgent event waits for the turn that is under way
 _PAUSE_LOOK_SECONDS = 1
 _SECONDS_AFTER_FAILED_TICK = 5
 
@@ -47,23 +49,25 @@ class Worker:
         self._stop = stop
         self._processor = Processor(stage, ports, settings, self.heartbeat, stop)
         self._executor = ThreadPoolExecutor(1, f"{stage.name}-work")
-        self._subscription: Subscription | None = None
+        self._subscription: PrioritisedSubscription | None = None
         self._lane = lane
         self._throttle = None if lane == LIVE else ReplayThrottle(ports.database, settings.replay_courtesy, stop)
         self._tick_at = 0.0
+        self._most = 1
         # An extra's work is put back while it is paused, so that it leaves the bus and holds up no `run`.
         is_pausable = lane == LIVE and stage.name in PAUSABLE and stage.name not in tuple(Enrichment)
         self._pause_look_at = 0.0 if is_pausable else inf
         metrics.PAUSED.labels(stage.name).set(0)
 
     def run(self) -> None:
-        """Polls until told to stop. The record in hand is finished first."""
+        """Polls until told to stop. The records in hand are finished first."""
         with suppress(Stopping), closing(self._stage), self._executor:
             self._with_retries(lambda: migrations.check(self._ports.database))
             self._with_retries(lambda: publish_schemas(self._ports.objects))
             if self._stage.consumes:
-                self._with_retries(lambda: self._ports.bus.check(self._lane, self._stage.topics))
-                self._subscription = self._ports.bus.subscribe(self._lane, self._stage.name, self._stage.topics)
+                topics = self._stage.topics(self._lane)
+                self._with_retries(lambda: self._ports.bus.check(self._lane, topics))
+                self._subscription = PrioritisedSubscription(self._ports.bus, self._lane, self._stage.name, topics)
             self.is_started = True
             try:
                 while not self._stop.is_set():
@@ -88,16 +92,22 @@ class Worker:
             seconds = max(0, min(seconds, self._tick_at - time.monotonic()))
         if self._subscription is None:
             self._stop.wait(seconds)
-        elif record := retry_while_unavailable(partial(self._subscription.poll, seconds), self.heartbeat, self._stop):
-            ending = self._run_on_work_thread(partial(self._process, record))
+            return
+        poll = partial(self._subscription.poll, seconds, self._most)
+        if records := retry_while_unavailable(poll, self.heartbeat, self._stop):
+            started = time.monotonic()
+            endings = self._run_on_work_thread(partial(self._process, records))
             self._subscription.acknowledge()
-            self._track_pause(ending)
+            if self._stage.is_quick:
+                fitting = int(_SECONDS_A_TURN * len(records) / max(time.monotonic() - started, 0.001))
+                self._most = max(1, min(fitting, 2 * self._most, _MOST_A_TURN))
+            self._track_pause(endings)
 
-    def _process(self, record: Record) -> Outcome | None:
+    def _process(self, records: list[Record]) -> list[Outcome]:
         if self._throttle:
             self._throttle.wait_for_live_work()
             BEFORE_EACH_STEP.set(self._throttle.wait_for_live_work)
-        return self._processor.process(record)
+        return self._processor.process(records)
 
     def _look_for_pause(self) -> None:
         with self._ports.database.reading() as db:
@@ -115,12 +125,13 @@ class Worker:
             rest = _SECONDS_AFTER_FAILED_TICK
         self._tick_at = time.monotonic() + rest
 
-    def _track_pause(self, ending: Outcome | None) -> None:
+    def _track_pause(self, endings: list[Outcome]) -> None:
         """Pauses if told to. The next record is then a probe: a success ends the alarm, and a failure pauses again."""
-        if ending in (Outcome.DONE, Outcome.DEAD_LETTER, Outcome.PAUSED):
-            self.heartbeat.paused = ending is Outcome.PAUSED
+        if {Outcome.DONE, Outcome.DEAD_LETTER, Outcome.PAUSED}.intersection(endings):
+            self.heartbeat.paused = Outcome.PAUSED in endings
             metrics.PAUSED.labels(self._stage.name).set(self.heartbeat.paused)
-        if ending is Outcome.PAUSED:
+        if Outcome.PAUSED in endings:
+            self._most = 1
             log.error("stage_paused", stage=self._stage.name, seconds=self._settings.pause_seconds)
             self._run_on_work_thread(partial(self._stop.wait, self._settings.pause_seconds))
 

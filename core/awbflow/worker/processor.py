@@ -1,9 +1,11 @@
-"""Handles one record until its outcome is durable, so that its offset may advance."""
+"""Handles records until their outcomes are durable, so that their offsets may advance."""
 
 import hashlib
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from logging import INFO, WARNING
@@ -13,8 +15,9 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.domain.errors import BadDocument, Erased, Failed, Unavailable
-from awbflow.domain.ids import derived_id, now
+from awbflow.domain.ids import derived_id
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.priorities import priority_of
 from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.codec import Decoder, Undecodable
 from awbflow.infra.messages.envelope import LIVE, Envelope
@@ -25,8 +28,8 @@ from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics, traces
 from awbflow.infra.telemetry.health import Heartbeat
 from awbflow.infra.telemetry.logs import describe
-from awbflow.queue import admissions, attempts
-from awbflow.queue.attempts import Job
+from awbflow.queue import attempts, outbox
+from awbflow.queue.attempts import History, Job
 from awbflow.replays import store as replays
 from awbflow.submissions import store as submissions, tombstones
 from awbflow.worker.retry_policy import Attempt, Outcome, RetryPolicy
@@ -50,44 +53,92 @@ class Processor:
         self._heartbeat = heartbeat
         self._stop = stop
 
-    def process(self, record: Record) -> Outcome | None:
-        """Handles a record, and returns its outcome. None for an event that is another stage's."""
-        envelope, event = self._with_retries(lambda: self._decode(record))
-        if event and not self._stage.wants(event):
-            return None
-        name, started = self._stage.name, now()
-        subject = {"batch_id" if isinstance(event, BatchEvent) else "submission_id": event.subject} if event else {}
-        context = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, **subject}
-        context |= {} if envelope.lane == LIVE else {"lane": envelope.lane}
-        with (
-            structlog.contextvars.bound_contextvars(**context, trace_id=envelope.trace_id),
-            traces.span(name, envelope.traceparent, is_root=False, **context) as facts,
-        ):
-            job = Job(record.lane, name, envelope.event_id)
-            history = self._commit(partial(_start, job, event))
-            ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Outcome.ALREADY_DONE
-            seconds = (now() - started).total_seconds()
-            facts["failure" if ending in _FAILURES else "result"] = ending.value
-            log.info("handled", result=ending.value, seconds=round(seconds, 3))
-        metrics.EVENTS.labels(name, ending).inc()
-        metrics.EVENT_SECONDS.labels(name).observe(seconds)
-        return ending
+    def process(self, records: Sequence[Record]) -> list[Outcome]:
+        """Handles records of one topic and priority, and returns their outcomes."""
+        outcomes = []
+        for some in _with_distinct_keys(records):
+            started = time.monotonic()
+            outcomes += (ended := self._process(some))
+            for outcome in ended:
+                metrics.EVENTS.labels(self._stage.name, outcome).inc()
+                metrics.EVENT_SECONDS.labels(self._stage.name).observe((time.monotonic() - started) / len(ended))
+        return outcomes
 
-    def _attempt(self, attempt: Attempt) -> Outcome:
-        if attempt.history.abandoned:
-            self._report(INFO, Reason.WORKER_DIED)
-            return self._commit(lambda db: self._retry_policy.on_death(db, attempt))
-        if attempt.event is None:
-            return self._failed(attempt, Failed(Reason.UNDECODABLE))
+    def _process(self, records: Sequence[Record]) -> list[Outcome]:
+        decoded = [(record, *self._with_retries(partial(self._decode, record))) for record in records]
+        jobs = [Job(record.lane, self._stage.name, envelope.event_id) for record, envelope, _ in decoded]
+        histories = self._commit(partial(_start, jobs))
+        turns = [
+            _Turn(Attempt(job, *one, histories.get(job, History()))) for job, one in zip(jobs, decoded, strict=True)
+        ]
         try:
-            return self._handle(attempt)
+            for turn in turns:
+                turn.run(self._begin, is_open=turn.attempt.job in histories)
+            self._commit_together([turn for turn in turns if turn.work])
+            for turn in turns:
+                if not turn.outcome:
+                    turn.run(self._finish_alone)
+        except Stopping:
+            with suppress(Unavailable), self._ports.database.transaction() as db:
+                for attempt in (turn.attempt for turn in turns if not turn.outcome):
+                    attempts.defer(db, attempt.job, attempt.history)  # an orderly stop is no death
+            raise
+        finally:
+            for turn in turns:
+                turn.close()
+        return [turn.outcome for turn in turns if turn.outcome]
+
+    def _begin(self, turn: "_Turn", *, is_open: bool) -> None:
+        """Gives the event its outcome, or if this is its first attempt does all but commit it."""
+        attempt = turn.attempt
+        if not is_open:
+            turn.outcome = Outcome.ALREADY_DONE
+        elif attempt.history.abandoned:
+            self._report(INFO, Reason.WORKER_DIED)
+            turn.outcome = self._commit(lambda db: self._retry_policy.on_death(db, attempt))
+        elif attempt.event is None:
+            turn.outcome = self._failed(attempt, Failed(Reason.UNDECODABLE))
+        elif self._stage.is_quick and attempt.history.is_first:
+            turn.outcome = self._outcome_of(attempt, partial(self._prepare, turn))
+
+    def _prepare(self, turn: "_Turn") -> Outcome | None:
+        work = self._new_work(turn.attempt)
+        if work.prepare(partial(self._work, turn.attempt.event)):
+            return Outcome.DONE
+        turn.work = work
+        return None
+
+    def _commit_together(self, turns: list["_Turn"]) -> None:
+        """Commits prepared events. If that fails, each is done again alone, which shows whose the fault is."""
+        if len(turns) == 1:
+            (turn,) = turns
+            with suppress(Unavailable):
+                turn.outcome = turn.context.run(self._outcome_of, turn.attempt, partial(_commit, turns), waits=False)
+        elif turns:
+            with suppress(Exception):
+                _commit(turns)
+                for turn in turns:
+                    turn.outcome = Outcome.DONE
+
+    def _finish_alone(self, turn: "_Turn") -> None:
+        def do() -> Outcome:
+            self._new_work(turn.attempt).do(partial(self._work, turn.attempt.event))
+            return Outcome.DONE
+
+        turn.outcome = self._outcome_of(turn.attempt, do)
+
+    def _outcome_of(self, attempt: Attempt, step: Callable[[], T], *, waits: bool = True) -> T | Outcome:
+        """Runs a step of an attempt, and deals with whatever it raises."""
+        try:
+            try:
+                return self._with_retries(step) if waits else step()
+            except BadDocument as bad:
+                return self._quarantine(attempt, bad)
         except AlreadyDone:
             return Outcome.ALREADY_DONE
         except RetryLater as wish:
             return self._commit(partial(self._retry_policy.retry_later, attempt=attempt, seconds=wish.seconds))
-        except Stopping:
-            with suppress(Unavailable), self._ports.database.transaction() as db:
-                attempts.defer(db, attempt.job, attempt.history)  # an orderly stop is no death
+        except (Stopping, Unavailable):
             raise
         except Failed as failure:
             return self._failed(attempt, failure)
@@ -106,19 +157,20 @@ class Processor:
             return self._retry_policy.retry_later(db, attempt=attempt, seconds=1)
         return _drop(db, attempt)
 
-    def _handle(self, attempt: Attempt) -> Outcome:
-        assert attempt.event
-        envelope, event = attempt.envelope, attempt.event
-        do = partial(UnitOfWork.do, self._ports, attempt.job, envelope, subject=event.subject)
-        try:
-            self._with_retries(lambda: do(partial(self._work, event)))
-        except BadDocument as bad:
-            self._report(INFO, (failure := bad).reason)
-            self._with_retries(lambda: do(lambda work: self._stage.abandon(work.db, envelope, event, failure)))
-            return Outcome.QUARANTINED
-        return Outcome.DONE
+    def _quarantine(self, attempt: Attempt, bad: BadDocument) -> Outcome:
+        def abandon(work: UnitOfWork) -> None:
+            assert attempt.event
+            self._stage.abandon(work.db, attempt.envelope, attempt.event, bad)
 
-    def _work(self, event: Event, work: UnitOfWork) -> None:
+        self._report(INFO, bad.reason)
+        self._with_retries(lambda: self._new_work(attempt).do(abandon))
+        return Outcome.QUARANTINED
+
+    def _new_work(self, attempt: Attempt) -> UnitOfWork:
+        subject = attempt.event.subject if attempt.event else ""
+        return UnitOfWork(self._ports, attempt.job, attempt.envelope, subject, priority_of(attempt.record.topic))
+
+    def _work(self, event: Event | None, work: UnitOfWork) -> None:
         assert self._stage.handle
         if work.replay_id is not None:
             with self._ports.database.reading() as db:
@@ -163,10 +215,57 @@ class Processor:
         return retry_while_unavailable(task, self._heartbeat, self._stop)
 
 
-def _start(job: Job, event: Event | None, db: Connection) -> attempts.History | None:
-    if event and event.queue and job.lane == LIVE:
-        admissions.mark_taken(db, job.lane, job.event_id)
-    return attempts.start(db, job)
+class _Turn:
+    """One event in hand. Its logs and its span have a context of their own, since several are in hand at once."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.work: UnitOfWork | None = None
+        """Once it is prepared."""
+        self.outcome: Outcome | None = None
+        self.context, self._scope, self._started = copy_context(), ExitStack(), time.monotonic()
+        self._facts = self.context.run(self._open)
+
+    def run(self, step: Callable[..., None], **more: object) -> None:
+        self.context.run(step, self, **more)
+
+    def close(self) -> None:
+        if self.outcome:
+            self._facts["failure" if self.outcome in _FAILURES else "result"] = self.outcome.value
+            seconds = round(time.monotonic() - self._started, 3)
+            self.context.run(log.info, "handled", result=self.outcome.value, seconds=seconds)
+        self.context.run(self._scope.close)
+
+    def _open(self) -> dict[str, str]:
+        name, envelope, event = self.attempt.job.stage, self.attempt.envelope, self.attempt.event
+        subject = {"batch_id" if isinstance(event, BatchEvent) else "submission_id": event.subject} if event else {}
+        facts = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, **subject}
+        facts |= {} if envelope.lane == LIVE else {"lane": envelope.lane}
+        structlog.contextvars.bind_contextvars(**facts, trace_id=envelope.trace_id)
+        return self._scope.enter_context(traces.span(name, envelope.traceparent, is_root=False, **facts))
+
+
+def _with_distinct_keys(records: Sequence[Record]) -> Iterator[list[Record]]:
+    """Cuts the records before each repeated key, since an event must see what the one before it has committed."""
+    run: dict[str, Record] = {}
+    for record in records:
+        if record.key in run:
+            yield list(run.values())
+            run = {}
+        run[record.key] = record
+    yield list(run.values())
+
+
+def _start(jobs: list[Job], db: Connection) -> dict[Job, History]:
+    histories = attempts.start(db, jobs)
+    if done := [job.event_id for job in jobs if job not in histories]:
+        outbox.forget(db, done)
+    return histories
+
+
+def _commit(turns: list[_Turn]) -> Outcome:
+    UnitOfWork.commit([turn.work for turn in turns if turn.work])
+    return Outcome.DONE
 
 
 def _is_erased(db: Connection, attempt: Attempt) -> bool:
@@ -177,5 +276,5 @@ def _is_erased(db: Connection, attempt: Attempt) -> bool:
 
 
 def _drop(db: Connection, attempt: Attempt) -> Outcome:
-    attempts.finish(db, attempt.job)
+    attempts.finish(db, [attempt.job])
     return Outcome.ERASED

@@ -15,7 +15,7 @@ from awbflow.infra.messages.events import DeadLetter, Event
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry.logs import describe
 from awbflow.queue import attempts, dead_letters, outbox
-from awbflow.queue.attempts import History, Job
+from awbflow.queue.attempts import History, Job, State
 from awbflow.worker.stage import Stage
 
 _LONGEST_RETRY_SECONDS = 300
@@ -72,8 +72,8 @@ class RetryPolicy:
 
     def _record_failure(self, db: Connection, attempt: Attempt, failure: Failed, retry_with: History | None) -> Outcome:
         attempts.record_failure(db, attempt.job, failure.reason, attempt.document)
-        if attempt.event and attempts.is_of_erased(db, attempt.event.subject):  # or it would leave a dead letter
-            attempts.finish(db, attempt.job)
+        if attempt.event and attempts.erased_among(db, [attempt.event.subject]):  # or it would leave a dead letter
+            attempts.finish(db, [attempt.job])
             return Outcome.ERASED
         if self._stage_is_at_fault(db, attempt.job):
             self._requeue(db, attempt, attempt.history, timedelta(seconds=self.settings.pause_seconds))
@@ -92,7 +92,7 @@ class RetryPolicy:
         return job.lane == LIVE and many > 0 and attempts.failing_among_latest(db, job, 2 * many) >= many
 
     def _give_up(self, db: Connection, attempt: Attempt, failure: Failed) -> Outcome:
-        if not attempts.give_up(db, attempt.job):
+        if not attempts.finish(db, [attempt.job], State.GIVEN_UP):
             return Outcome.ALREADY_DONE
         if attempt.event:
             self.stage.abandon(db, attempt.envelope, attempt.event, failure)
@@ -103,9 +103,9 @@ class RetryPolicy:
         return Outcome.DEAD_LETTER
 
     def _requeue(self, db: Connection, attempt: Attempt, history: History, delay: timedelta) -> None:
-        """Sends the same record to the back of its topic. Other groups know its id, and pass over it."""
+        """Sends the same record to the back of its topic."""
         if attempts.defer(db, attempt.job, history):
-            outbox.add_record(db, attempt.envelope.site, attempt.record, delay)
+            outbox.add_again(db, attempt.envelope.site, attempt.job.event_id, attempt.record, delay)
 
     def _delay(self, attempt: int) -> timedelta:
         return backoff(attempt, self.settings.retry_seconds, _LONGEST_RETRY_SECONDS)

@@ -1,6 +1,6 @@
 """What a service gives to the worker loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 
 from awbflow.decisions import store as decisions
 from awbflow.domain.errors import Failed
+from awbflow.domain.priorities import with_priorities
 from awbflow.domain.replays import Finding, Result
-from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.envelope import LIVE, Envelope
 from awbflow.infra.messages.events import Event, SubmissionEvent
 from awbflow.infra.ports import Ports
 from awbflow.replays import replay_items
@@ -36,18 +37,18 @@ class Stage:
     """Also its consumer group's."""
     consumes: tuple[type[Event], ...] = ()
     handle: Callable[[Any, UnitOfWork], None] | None = None
-    wants: Callable[[Any], bool] = lambda _: True
-    """Lets a stage pass over the events of a shared topic that are another's."""
     give_up: Callable[[Connection, str, Any, Failed], None] = quarantine_submission
     """Gives an outcome to whatever the event was about, when it cannot be handled."""
     tick: Callable[[Ports], bool | None] | None = None
     """Periodic work. It returns True to be called again at once."""
     tick_seconds: float = 1
     close: Callable[[], None] = lambda: None
+    is_quick: bool = False
+    """Under a backlog it is given several events at a time, and what they `write` shares a transaction."""
 
-    @property
-    def topics(self) -> list[str]:
-        return [kind.topic for kind in self.consumes]
+    def topics(self, lane: str) -> Sequence[str]:
+        plain = [kind.topic for kind in self.consumes]
+        return with_priorities(plain) if lane == LIVE else plain
 
     def abandon(self, db: Connection, envelope: Envelope, event: Event, failure: Failed) -> None:
         """Gives up on an event. A replay's failure goes into its report, and never touches the submission."""

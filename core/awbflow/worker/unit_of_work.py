@@ -1,11 +1,14 @@
 """The unit of work that a stage is given with each event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from contextvars import copy_context
 
 from sqlalchemy import Connection
 
+from awbflow.domain.errors import Erased
 from awbflow.domain.policy import Policy
+from awbflow.domain.priorities import Priority
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Event
 from awbflow.infra.ports import Ports
@@ -24,39 +27,67 @@ class AlreadyDone(Exception):
 class UnitOfWork:
     """A stage's state, its output events and the fact that it has handled this event commit together or not at all."""
 
-    def __init__(self, ports: Ports, job: Job, envelope: Envelope, subject: str, ending: ExitStack) -> None:
+    def __init__(
+        self, ports: Ports, job: Job, envelope: Envelope, subject: str = "", priority: Priority = Priority.NORMAL
+    ) -> None:
         self.ports = ports
         self.site = envelope.site
         self.replay_id = envelope.replay_id
+        self.priority = priority
+        """Of the event, and of those that it causes."""
+        self.on_commit: list[Callable[[], object]] = []
+        """Counting and logging, which must not happen for an attempt that is rolled back."""
+        self.on_erased: list[Callable[[], object]] = []
+        """Removing what was stored for a submission that turns out to have been erased."""
         self._job = job
         self._envelope = envelope
         self._subject = subject
-        self._ending = ending
-        self._emitted = 0
+        self._context = copy_context()
+        self._ending = ExitStack()
         self._db: Connection | None = None
-        self.on_commit: list[Callable[[], object]] = []
-        """Counting and logging, which must not happen for an attempt that is rolled back."""
+        self._writes: list[Callable[[Connection], object]] = []
+        self._emitted = 0
 
-    @classmethod
-    def do(
-        cls, ports: Ports, job: Job, envelope: Envelope, task: Callable[["UnitOfWork"], None], subject: str = ""
-    ) -> None:
-        with ExitStack() as ending:
-            work = cls(ports, job, envelope, subject, ending)
-            task(work)
-            _ = work.db  # an event that changed nothing is handled too
-        for report in work.on_commit:
-            report()
+    def do(self, task: Callable[["UnitOfWork"], None]) -> None:
+        if not self.prepare(task):
+            self.commit([self])
+
+    def prepare(self, task: Callable[["UnitOfWork"], None]) -> bool:
+        """Runs a stage's function. True if that opened a transaction, which has then been committed."""
+        with self._ending:
+            task(self)
+            if self._db is None:
+                return False
+        self._report()
+        return True
+
+    @staticmethod
+    def commit(works: Sequence["UnitOfWork"]) -> None:
+        """Commits prepared units of work in one transaction. One that changed nothing is handled too."""
+        with works[0].ports.database.transaction() as db:
+            UnitOfWork._begin(db, works)
+        for work in works:
+            work._context.run(work._report)
 
     @property
     def db(self) -> Connection:
         """The transaction. It opens at first use, so do slow work before touching it."""
         if self._db is None:  # not a cached_property, which in Python 3.11 has one lock for all threads
-            db = self._ending.enter_context(self.ports.database.transaction())
-            if not attempts.finish(db, self._job, self._subject):
-                raise AlreadyDone
-            self._db = db
+            self._begin(self._ending.enter_context(self.ports.database.transaction()), [self])
+        assert self._db
         return self._db
+
+    def write(self, change: Callable[[Connection], object]) -> None:
+        """Has a change made once the transaction is open. Unlike `db`, this lets several events share one."""
+        if self._db is None:
+            self._writes.append(change)
+        else:
+            change(self._db)
+
+    def emit(self, event: Event) -> None:
+        self._emitted += 1
+        envelope, priority = self._envelope.next(self._job.stage, self._emitted), self.priority
+        self.write(lambda db: outbox.add(db, envelope, event, priority))
 
     def policy_for(self, submission_id: str) -> Policy:
         """The policy that applies to a submission, with the formats in force. Ask before touching `db`."""
@@ -70,6 +101,19 @@ class UnitOfWork:
                 return submission, policies.for_submission(db, site, submission).policy.with_formats(site.found_formats)
             return submission, replays.policy_for(db, replays.get(db, self.replay_id), submission).policy
 
-    def emit(self, event: Event) -> None:
-        self._emitted += 1
-        outbox.add(self.db, self._envelope.next(self._job.stage, self._emitted), event)
+    @staticmethod
+    def _begin(db: Connection, works: Sequence["UnitOfWork"]) -> None:
+        if not attempts.finish(db, [work._job for work in works]):
+            raise AlreadyDone
+        if erased := attempts.erased_among(db, [work._subject for work in works]):
+            for remove in (one for work in works if work._subject in erased for one in work.on_erased):
+                remove()
+            raise Erased
+        for work in works:
+            work._db = db
+            for change in work._writes:
+                work._context.run(change, db)
+
+    def _report(self) -> None:
+        for report in self.on_commit:
+            report()

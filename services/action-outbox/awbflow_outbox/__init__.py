@@ -1,1 +1,1 @@
-"""Action-outbox: relays committed events to the bus and delivers files to their targets."""
+"""Action-outbox: delivers files and messages to their targets."""

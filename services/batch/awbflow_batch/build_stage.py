@@ -176,7 +176,7 @@ def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> 
         its = [one for one in placed if one.submission_id == submission_id]
         decisions.return_unprintable(db, site, submission_id, {one.awb for one in its}, {one.filing_id for one in its})
     if leaving or (is_awaited and isinstance(failure, Unprintable)):
-        outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
+        outbox.add(db, Envelope.new(site), event, batches.priority_for(batches.covers(db, batch)))
     elif not batch.built_at:
         batches.mark_finished(db, batch.id)
         audit.record(db, site, SYSTEM, "batch.given_up", batch.id, name=batch.name, reason=failure.reason)

@@ -12,6 +12,7 @@ import structlog
 
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
+from awbflow.domain.priorities import plain, with_priorities
 from awbflow.infra.bus.kafka import KafkaBus
 from awbflow.infra.messages.codec import Undecodable
 from awbflow.infra.messages.envelope import LIVE
@@ -26,7 +27,7 @@ from awbflow_monitor.tracker import MEMORY, EventResult
 
 log = structlog.get_logger()
 _LOOKS_WITHIN_MAX_LAG = 6
-_TOPICS = (Decided.topic, Submitted.topic)
+_TOPICS = with_priorities([Decided.topic, Submitted.topic])
 _EVER = datetime(1970, 1, 1, tzinfo=UTC)
 _NEVER = datetime(3000, 1, 1, tzinfo=UTC)
 T = TypeVar("T")
@@ -62,8 +63,8 @@ class Monitor:
         raise self.app.crash_reason or RuntimeError("Faust stopped")
 
     def _add_agent(self, topic: str) -> None:
-        decoding = EventDecoder(topic, self._settings)
-        counts = {result: metrics.EVENTS.labels(topic, result) for result in ("read", "ignored", "undecodable")}
+        decoding = EventDecoder(plain(topic), self._settings)
+        counts = {result: metrics.EVENTS.labels(plain(topic), result) for result in ("read", "ignored", "undecodable")}
 
         @self.app.agent(self.app.source(topic), name=topic)
         async def follow(stream: faust.StreamT[bytes]) -> None:

@@ -9,6 +9,7 @@ from faust.app import base
 from faust.transport.drivers import aiokafka
 from faust.types import TP
 
+from awbflow.domain.priorities import plain
 from awbflow.infra.disk import disk_refusals
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.messages.events import Submitted
@@ -52,7 +53,7 @@ class ReadOnlyApp(faust.App):
         return self.topic(self.prefix + topic, value_type=bytes, acks=False, allow_empty=True)
 
     def partitions_of(self, topic: str) -> set[TP]:
-        return {one for one in self.consumer.assignment() if one.topic == self.prefix + topic}
+        return {one for one in self.consumer.assignment() if plain(one.topic) == self.prefix + topic}
 
     async def on_first_start(self) -> None:
         """Does nothing, where Faust would make folders for tables."""

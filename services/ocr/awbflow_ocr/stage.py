@@ -15,10 +15,13 @@ from awbflow_ocr.fast_reader import FastReader
 
 def stage(settings: Settings) -> Stage:
     reader = FastReader(settings.limits)
-    return Stage("ocr", (Rendered,), partial(read, reader), lambda event: bool(event.ocr_pages), close=reader.close)
+    return Stage("ocr", (Rendered,), partial(read, reader), close=reader.close)
 
 
 def read(reader: FastReader, event: Rendered, work: UnitOfWork) -> None:
+    if not event.ocr_pages:
+        work.emit(OcrDone(event.submission_id, event.sha256, event.clean, event.readings))
+        return
     derivatives = Derivatives(work.ports, work.site, event.sha256)
     formats = work.policy_for(event.submission_id).numbers.formats
     key = derivatives.key(f"ocr-{derived_id(reader.versions, formats, event.clean, event.ocr_pages)}.json")

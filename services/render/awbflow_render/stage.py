@@ -7,8 +7,9 @@ from functools import partial
 from awbflow.domain.containers import Skip, Skipped
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.priorities import LONG_FILE_PAGES, Priority
 from awbflow.infra.disk import scratch_file
-from awbflow.infra.messages.events import Rendered, Submitted
+from awbflow.infra.messages.events import OcrDone, Rendered, Submitted
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.submissions import store as submissions
@@ -71,4 +72,7 @@ def _render(
         submissions.add_skipped(work.db, event.submission_id, [Skipped(name, Skip(why)) for name, why in text.skipped])
     if ocr_pages and work.replay_id is None:
         submissions.set_clean(work.db, event.submission_id, clean_key, len(text.pages))
-    work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))
+    if len(ocr_pages) > LONG_FILE_PAGES:
+        work.priority = Priority.BULK
+    read = event.submission_id, event.sha256, clean_key, (text_key,)
+    work.emit(Rendered(*read, ocr_pages) if ocr_pages else OcrDone(*read))  # so that text never queues behind scans

@@ -34,8 +34,8 @@ log = structlog.get_logger()
 _LONGEST_RETRY_SECONDS = 300
 
 
-def stage(settings: Settings, queue_depth: int) -> Stage:
-    feed = partial(jobs.feed, Enrichment.TAG, queue_depth)
+def stage(settings: Settings) -> Stage:
+    feed = partial(jobs.feed, Enrichment.TAG)
     return Stage(Enrichment.TAG.value, (Tag,), Tagger(settings).handle, give_up=_give_up, tick=feed)
 
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from awbflow.db import tables
-from awbflow_outbox.relay import stage as relay
+from awbflow.worker import publisher
 from devstack.samples import awb
 from tests.support.basics import eventually, receive, rows, working
 from tests.support.browser import assert_accessible
@@ -50,7 +50,7 @@ def test_a_supervisor_is_asked_which_column_and_whether_to_lose_most_numbers(win
 
 def test_a_supervisor_pauses_intake_and_reads_a_dead_letter(windows, embedded, workers):
     station = Station(embedded, *workers)
-    with working(embedded, Script(bad=raising(ValueError("no"))).stage, relay.stage(8), max_attempts=1):
+    with working(embedded, Script(bad=raising(ValueError("no"))).stage, publisher.stage(), max_attempts=1):
         receive(embedded, b"bad", f"<script>{'Frachtbrief_' * 15}.pdf")
         eventually(lambda: rows(embedded, tables.dead_letters))
     station.take(page(1))

@@ -14,9 +14,9 @@ from awbflow.domain.printing import Paper
 from awbflow.infra.messages.events import BatchClosed
 from awbflow.infra.objects import keys
 from awbflow.infra.settings import Settings
+from awbflow.worker import publisher
 from awbflow.worker.stage import RetryLater
 from awbflow_batch import build_stage
-from awbflow_outbox.relay import stage as relay
 from tests.support.basics import emitted, eventually, result, rows, working
 from tests.support.print_room import ONE, THREE, TWO, name
 from tests.support.stages import close_all, flush
@@ -159,7 +159,7 @@ def test_an_unprintable_only_document_goes_to_review_though_a_person_filed_it_an
     ports, bad = small_room.ports, small_room.add(ONE)
     ports.objects.put(f"clean {bad}", BytesIO(b"%PDF-1.7 rotten"))
     flush(ports)
-    with working(ports, build_stage.stage(Settings()), relay.stage(8)):
+    with working(ports, build_stage.stage(Settings()), publisher.stage()):
         eventually(lambda: emitted(ports, "batched"))
     assert (result(ports, bad).status, result(ports, bad).reason) == ("needs_review", "print_failed")
     assert list(map(notes, small_room.paper())) == [["NOTHING PRINTED"]]

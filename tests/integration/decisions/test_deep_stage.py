@@ -7,9 +7,9 @@ from awbflow.infra.messages.events import OcrDeep
 from awbflow.infra.settings import Settings
 from awbflow.queue import outbox
 from awbflow.submissions.derivatives import load_reading
+from awbflow.worker import publisher
 from awbflow_ocr import deep_stage
 from awbflow_ocr.deep_reader import DeepReader
-from awbflow_outbox.relay import stage as relay
 from tests.support.basics import emitted, eventually, receive, working
 from tests.support.scans import form, scan
 
@@ -30,7 +30,7 @@ def read(ports, requests, **settings):
     with ports.database.transaction() as db:
         for submission_id, pages in zip(ids, requests, strict=True):
             outbox.add(db, Envelope.new("yyz"), OcrDeep(submission_id, "hash", "clean", ("earlier",), (), pages))
-    with working(ports, deep_stage.stage(Settings(**settings)), relay.stage(8)):
+    with working(ports, deep_stage.stage(Settings(**settings)), publisher.stage()):
         eventually(lambda: len(emitted(ports, "ocr-done")) == before + len(requests))
     return [load_reading(ports.objects, event.readings[1]) for _, event in emitted(ports, "ocr-done")[before:]]
 

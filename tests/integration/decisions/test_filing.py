@@ -9,13 +9,13 @@ from awbflow.domain.reading import Depth, Doubt
 from awbflow.infra.messages.events import OcrDone
 from awbflow.infra.settings import Settings
 from awbflow.submissions.derivatives import Derivatives
+from awbflow.worker import publisher
 from awbflow_admin import explanations
 from awbflow_batch import build_stage
 from awbflow_cli.output import explanation_text
 from awbflow_match.decide.recheck import recheck_cases
 from awbflow_match.decide.stage import decide
 from awbflow_match.extract.stage import extract
-from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.basics import emitted, eventually, publish, receive, result, rows, working
 from tests.support.readings import readings, reread, spotted, text, wrong
@@ -134,7 +134,7 @@ def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):
     ports.objects.put(f"clean {ONE}", BytesIO(b"%PDF-1.7 rotten"))
     ports.objects.put(f"clean {TWO}", BytesIO(invoice(TWO)))
     flush(ports)
-    with working(ports, build_stage.stage(Settings()), relay.stage(8)):
+    with working(ports, build_stage.stage(Settings()), publisher.stage()):
         eventually(lambda: emitted(ports, "batched"))
     assert (result(ports, bad).status, result(ports, bad).reason) == ("needs_review", "print_failed")
     assert result(ports, good).filings[0].batches == ["PRINT_STACK_BATCH_001"]

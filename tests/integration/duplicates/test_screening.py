@@ -12,11 +12,11 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.settings import Settings
+from awbflow.worker import publisher
 from awbflow.worker.stage import RetryLater
 from awbflow_batch import close_stage as batching
 from awbflow_dedup import stage
 from awbflow_dedup.repeat_search import RepeatSearch
-from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.api import URL, assert_problem, client
 from tests.support.basics import eventually, publish, result, rows, working
@@ -135,7 +135,7 @@ def test_a_page_that_cannot_be_compared_goes_on_and_says_so(small_station):
 def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, monkeypatch):
     monkeypatch.setattr(RepeatSearch, "among_filings", None)
     one = small_station.match(page(1))
-    with working(small_station.ports, *stage.stages(Settings(), 1), relay.stage(8), max_attempts=1):
+    with working(small_station.ports, *stage.stages(Settings(), 1), publisher.stage(), max_attempts=1):
         eventually(lambda: small_station.filing(one).screening)
     assert (result(small_station.ports, one).status, small_station.filing(one).unchecked) == (
         "matched",
@@ -145,7 +145,7 @@ def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, mo
 
 def test_resaved_copies_that_arrive_together_give_one_original(station):
     copies = [station.match(joined(page(1), producer=str(number))) for number in range(5)]
-    with working(station.ports, *stage.stages(Settings(), 2), relay.stage(8)):
+    with working(station.ports, *stage.stages(Settings(), 2), publisher.stage()):
         eventually(lambda: all(station.filing(one).screening for one in copies))
     assert sorted(station.held(*copies)) == [[], [1], [1], [1], [1]]
 

@@ -3,6 +3,8 @@
 import threading
 from datetime import timedelta
 
+from awbflow.queue.admissions import Admitted
+from awbflow_outbox.relay.admission import Admission, room
 from hypothesis import given, strategies as st
 from sqlalchemy import text
 
@@ -16,11 +18,9 @@ from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Rendered, Submitted
 from awbflow.lists import store as lists
 from awbflow.queue import outbox
-from awbflow.queue.admissions import Admitted
 from awbflow.sites import store as sites
+from awbflow.worker import publisher
 from awbflow.worker.stage import Stage
-from awbflow_outbox.relay import stage as relay
-from awbflow_outbox.relay.admission import Admission, room
 from devstack.samples import awb
 from tests.support.basics import eventually, receive, result, rows, working
 from tests.support.stages import call, close_all, contents, decided, latest, queue, queued, screen, set_list
@@ -97,7 +97,7 @@ def test_an_urgent_file_and_another_sites_file_overtake_a_flood(ports):
         go_on.wait()
 
     flood = [receive(ports) for _ in range(60)]
-    with working(ports, Stage("slow", (Submitted,), handle), relay.stage(2)):
+    with working(ports, Stage("slow", (Submitted,), handle), publisher.stage()):
         try:
             eventually(lambda: handled)
             urgent, other = receive(ports, urgent=True), receive(ports, site="lej")

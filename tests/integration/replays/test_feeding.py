@@ -19,9 +19,9 @@ from awbflow.infra.messages.envelope import LIVE, REPLAY
 from awbflow.operations import replays as replay_ops
 from awbflow.queue import load_shedding, outbox
 from awbflow.replays import replay_items, store as replays
+from awbflow.worker import publisher
 from awbflow_admin.wiring import Service
 from awbflow_match.replay import feeder, rewind
-from awbflow_outbox.relay import stage as relay
 from tests.support.basics import eventually, receive, rows, working
 
 MATCH = [Service.MATCH]
@@ -29,7 +29,7 @@ MATCH = [Service.MATCH]
 
 def arrive(ports, many, site="yyz"):
     ids = [receive(ports, site=site) for _ in range(many)]
-    with working(ports, relay.stage(1000)):
+    with working(ports, publisher.stage()):
         eventually(lambda: all(row.sent_at for row in rows(ports, tables.outbox)))
     return ids
 

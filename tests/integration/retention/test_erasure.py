@@ -29,9 +29,8 @@ from awbflow.retention import attestations, delete_rows, erase_objects, erase_ro
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.derivatives import Derivatives
-from awbflow.worker import processor
+from awbflow.worker import processor, publisher
 from awbflow.worker.stage import Stage
-from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice, scanned
 from tests.support.api import BYTES, begin, client
 from tests.support.basics import eventually, receive, result, rows, working
@@ -274,7 +273,7 @@ def test_work_in_flight_is_dropped_and_what_it_stores_is_taken_away(ports):
         submissions.set_pages(work.db, event.submission_id, ["other"])
 
     ids = [receive(ports, content) for content in (b"stores", b"commits")]
-    with working(ports, relay.stage(8), Stage("render", (Submitted,), slow)):
+    with working(ports, publisher.stage(), Stage("render", (Submitted,), slow)):
         assert started.wait(60)
         for one in ids:
             erase(ports, one)
@@ -301,7 +300,7 @@ def test_a_failed_attempt_leaves_no_row_that_names_an_erased_file(ports, monkeyp
         monkeypatch.setattr(attempts, "start", lambda db, job: start(db, job) and attempts.History(abandoned=True))
     with ports.database.transaction() as db:
         outbox.add(db, Envelope.new("yyz"), Candidates(one, "observations"))
-    with working(ports, relay.stage(8), Stage("decide", (Candidates,), fail), max_attempts=1, max_deaths=1):
+    with working(ports, publisher.stage(), Stage("decide", (Candidates,), fail), max_attempts=1, max_deaths=1):
         eventually(lambda: {row.state for row in rows(ports, tables.handled)} & {"done", "given_up"})
     if ending == "failed before":
         erase(ports, one)
@@ -337,7 +336,7 @@ def test_a_commit_and_an_erasure_wait_for_each_other(cluster, first):
     if first == "erasure":
         ordering.start()
         assert inside.wait(60)
-    with working(ports, relay.stage(8), Stage("render", (Submitted,), note)):
+    with working(ports, publisher.stage(), Stage("render", (Submitted,), note)):
         assert inside.wait(60)
         if first == "stage":
             ordering.start()

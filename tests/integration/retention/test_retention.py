@@ -21,7 +21,7 @@ from awbflow.retention import holds
 from awbflow.sites import store as sites
 from awbflow.submissions import clean_copies, pending_objects
 from awbflow.submissions.derivatives import UNLOCKED, Derivatives
-from awbflow_outbox.relay import stage as relay
+from awbflow.worker import publisher
 from awbflow_outbox.retention import orphans
 from devstack.samples import awb, invoice
 from tests.support.basics import emitted, eventually, receive, result, rows, working
@@ -207,7 +207,7 @@ def test_sent_events_are_pruned_once_handled_and_their_ids_outlast_the_topics(st
     ports = station.ports
     with station.live():
         station.take("filed", invoice(awb(1)))
-    with working(ports, relay.stage(8)):
+    with working(ports, publisher.stage()):
         eventually(lambda: all(row.sent_at for row in rows(ports, tables.outbox)))
     age(ports, tables.outbox, "sent_at", 2)
     age(ports, tables.handled, "first_at", 40)

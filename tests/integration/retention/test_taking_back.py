@@ -20,8 +20,8 @@ from awbflow.infra.objects.s3 import client_for
 from awbflow.operations import resolve_actions
 from awbflow.queue import lag
 from awbflow.retention import erase_objects, erasure_store, holds
+from awbflow.worker import publisher
 from awbflow_batch import build_stage
-from awbflow_outbox.relay import stage as relay
 from awbflow_outbox.targets import folder
 from devstack.samples import awb, invoice
 from tests.support.basics import eventually, result, rows, working
@@ -62,7 +62,7 @@ def attested(station, erasure_id):
 
 
 def remake(station):
-    with working(station.ports, relay.stage(8), build_stage.stage(SETTINGS)):
+    with working(station.ports, publisher.stage(), build_stage.stage(SETTINGS)):
         eventually(lambda: all("-none." not in row.pdf for row in rows(station.ports, tables.batches)))
 
 

@@ -9,7 +9,7 @@ from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.events import DeadLetter
 from awbflow.queue import dead_letters
 from awbflow.queue.attempts import Job
-from awbflow_outbox.relay import stage as relay
+from awbflow.worker import publisher
 from tests.support.basics import eventually, receive, result, rows, working
 from tests.support.scripted_stage import Script, passed_on, raising
 
@@ -20,7 +20,7 @@ def letters(command, *options, site="yyz"):
 
 def test_a_dead_letter_is_listed_shown_and_redriven_until_its_cause_is_mended(ports, command):
     script = Script(bad=raising(ValueError("Ana Lima, 12 Elm St"), times=4))
-    with working(ports, script.stage, relay.stage(8), max_attempts=2):
+    with working(ports, script.stage, publisher.stage(), max_attempts=2):
         submission_id = receive(ports, b"bad")
         (letter,) = eventually(lambda: letters(command))
         assert (letter["subject_id"], result(ports, submission_id).status) == (submission_id, "quarantined")

@@ -13,11 +13,15 @@ outbox = Table(
     required("topic"),
     required("key"),
     required("payload", LargeBinary),
-    Column("queue", Text),
-    Column("event_id", Text),  # this and its neighbours are for a row that is held at first
-    Column("routine", Boolean),  # not urgent
-    Column("due_at", Instant),  # null while it is held
+    Column("event_id", Text),
+    Column("queued_at", Instant),
+    Column("due_at", Instant),
     Column("sent_at", Instant),
+    Index("outbox_by_event", "event_id"),
+    Index("outbox_due", "lane", "due_at", **where("sent_at IS NULL")),
+    # Only release 0.1.0 uses these and `admissions`, while it is being replaced. The next release can drop them.
+    Column("queue", Text),
+    Column("routine", Boolean),
     Index("outbox_held", "lane", "queue", "site", "routine", "id", **where("due_at IS NULL")),
     Index("outbox_unsent", "id", **where("sent_at IS NULL AND due_at IS NOT NULL")),
 )

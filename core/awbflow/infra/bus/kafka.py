@@ -11,6 +11,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
 from awbflow.domain.errors import Unavailable
+from awbflow.domain.priorities import Priority, priority_of
 from awbflow.infra.bus import kafka_lag, kafka_rewind, kafka_topics
 from awbflow.infra.bus.kafka_subscription import KafkaSubscription, record_of
 from awbflow.infra.bus.kafka_topics import Difference
@@ -18,6 +19,7 @@ from awbflow.infra.bus.port import Browser, Lag, Record, Span
 from awbflow.infra.messages.envelope import LIVE, REPLAY
 from awbflow.infra.settings import ClusterSettings, TopicSettings, reveal
 
+_CLIENT = "awbflow"
 _DELIVERY_SECONDS = 15
 _UNPOLLED_SECONDS = 5  # a rebalance waits this long for a busy worker
 
@@ -27,7 +29,7 @@ class KafkaBus:
         self._settings = settings
         given = {
             "bootstrap.servers": settings.kafka_bootstrap,
-            "client.id": "awbflow",
+            "client.id": _CLIENT,
             "enable.metrics.push": False,
             "security.protocol": settings.kafka_security_protocol,
             "ssl.ca.location": settings.kafka_ca_file and str(settings.kafka_ca_file),
@@ -90,12 +92,16 @@ class KafkaBus:
         session_ms = round(self._settings.kafka_session_seconds * 1000)
         own = {
             "group.id": self._group(lane, group),
+            # A worker has a member for each priority, and is counted by its normal one.
+            "client.id": _CLIENT
+            if (priority := priority_of(topics[0])) is Priority.NORMAL
+            else f"{_CLIENT}-{priority}",
             "auto.offset.reset": "earliest",
             "enable.auto.offset.store": False,  # only acknowledged offsets are committed
             "auto.commit.interval.ms": 1000,
             "partition.assignment.strategy": "cooperative-sticky",
             "session.timeout.ms": session_ms,
-            "heartbeat.interval.ms": min(3000, session_ms // 4),
+            "heartbeat.interval.ms": min(1000, session_ms // 4),
             "max.poll.interval.ms": round(self._settings.kafka_max_poll_interval_seconds * 1000),
             "queued.max.messages.kbytes": 4096,
         }
@@ -108,13 +114,13 @@ class KafkaBus:
             self._offset_reader(lane, name): [self._topic(lane, one) for one in own] for name, own in groups.items()
         }
         with _outages():
-            unread = dict(zip(groups, kafka_lag.unread(self._admin, named), strict=True))
-        lags = dict.fromkeys(groups, Lag(0, None))
-        if behind := {group: spans for group, spans in unread.items() if spans}:
+            unread = {name: spans for own in kafka_lag.unread(self._admin, named) for name, spans in own.items()}
+        lags = {topic: Lag(0, None) for own in groups.values() for topic in own}
+        if behind := {topic: name for topic in lags if (name := self._topic(lane, topic)) in unread}:
             with self._rewinder() as consumer:
-                for group, spans in behind.items():
-                    events = sum(span.end - span.start for own in spans.values() for span in own)
-                    lags[group] = Lag(events, kafka_lag.oldest(consumer, spans))
+                for topic, name in behind.items():
+                    events = sum(span.end - span.start for span in unread[name])
+                    lags[topic] = Lag(events, kafka_lag.oldest(consumer, name, unread[name]))
         return lags
 
     def place(self, lane: str, group: str, topics: Sequence[str], *, at_the_end: bool) -> None:
@@ -126,7 +132,8 @@ class KafkaBus:
     def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
         with _outages():
             asked = self._admin.describe_consumer_groups([self._group(lane, one) for one in groups], request_timeout=4)
-            return {group: len(asked[self._group(lane, group)].result().members) for group in groups}
+            members = {group: asked[self._group(lane, group)].result().members for group in groups}
+        return {group: sum(one.client_id == _CLIENT for one in own) for group, own in members.items()}
 
     @contextmanager
     def browse(self, lane: str, topic: str) -> Iterator[Browser]:

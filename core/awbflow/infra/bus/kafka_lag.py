@@ -46,11 +46,9 @@ def reset_offsets(admin: AdminClient, consumer: Consumer, topics: Sequence[str],
             raise KafkaException(failed)
 
 
-def oldest(consumer: Consumer, spans: Unread) -> datetime | None:
-    times = []
-    for topic, own in spans.items():
-        heads = [Span(span.partition, span.start, span.start + 1) for span in own]
-        times += [message.timestamp()[1] for message in kafka_rewind.read(consumer, topic, heads, len(heads))[0]]
+def oldest(consumer: Consumer, topic: str, spans: Sequence[Span]) -> datetime | None:
+    heads = [Span(span.partition, span.start, span.start + 1) for span in spans]
+    times = [message.timestamp()[1] for message in kafka_rewind.read(consumer, topic, heads, len(heads))[0]]
     return datetime.fromtimestamp(min(times) / 1000, UTC) if times else None
 
 

@@ -22,42 +22,43 @@ class KafkaSubscription:
         self._polled_at = 0.0
         self._lane = lane
         self._topics = topics
-        self._held: Message | None = None
-        self._paused = False
-        # A pause outlives the assignment, so a partition that came back would never be fetched.
-        consumer.subscribe(list(topics), on_revoke=lambda _, revoked: consumer.resume(revoked))
+        self._held: list[Message] = []
+        self._ahead: list[Message] = []
+        """What came while it was only kept alive. It is paused while it has any."""
+        consumer.subscribe(list(topics), on_revoke=self._on_revoke)
 
-    def poll(self, seconds: float) -> Record | None:
-        if self._paused:
+    def poll(self, seconds: float, most: int = 1) -> list[Record]:
+        if self._ahead:
+            self._held, self._ahead = self._ahead, []
             self._consumer.resume(self._consumer.assignment())
-            self._paused = False
-        message = self._next(seconds)
+        while len(self._held) < most and (message := self._next(0 if self._held else seconds)) is not None:
+            self._held.append(message)
         self._polled_at = time.monotonic()
-        if message is None:
-            return None
-        self._held = message
-        return record_of(self._lane, self._topics[message.topic() or ""], message)
+        return [record_of(self._lane, self._topics[message.topic() or ""], message) for message in self._held]
 
     def keep_alive(self) -> None:
         if time.monotonic() < self._polled_at + self._grace_seconds:
-            return  # a pause drops what was fetched ahead, and the next fetch may be half a second away
-        self._paused = True
-        self._consumer.pause(self._consumer.assignment())
+            return  # a pause drops what was fetched ahead
+        # The record is kept, not put back, so that the next poll finds at once whether any waits at this priority.
         if (message := self._next(0)) is not None:
-            # A rebalance within that poll brought a partition that was not yet paused. Put its record back.
-            place = TopicPartition(message.topic() or "", message.partition() or 0, message.offset() or 0)
-            self._consumer.pause([place])
-            self._consumer.seek(place)
+            self._ahead.append(message)
+            self._consumer.pause(self._consumer.assignment())
 
     def acknowledge(self) -> None:
-        assert self._held is not None
-        # The partition may have moved meanwhile. Its new owner sees the record again, and finds it done.
-        with suppress(KafkaException):
-            self._consumer.store_offsets(self._held)
-        self._held = None
+        for message in self._held:
+            # The partition may have moved meanwhile. Its new owner sees the record again, and finds it done.
+            with suppress(KafkaException):
+                self._consumer.store_offsets(message)
+        self._held = []
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _on_revoke(self, consumer: Consumer, revoked: list[TopicPartition]) -> None:
+        gone = {(one.topic, one.partition) for one in revoked}
+        self._ahead = [one for one in self._ahead if (one.topic(), one.partition()) not in gone]
+        # A pause outlives the assignment, so a partition that came back would never be fetched.
+        consumer.resume(revoked if self._ahead else consumer.assignment())
 
     def _next(self, seconds: float) -> Message | None:
         message = self._consumer.poll(seconds)

@@ -52,18 +52,19 @@ class Browser(Protocol):
 
 
 class Subscription(Protocol):
-    """One member of a consumer group. It holds one record at a time, and belongs to one thread.
+    """One member of a consumer group. It belongs to one thread.
 
     Each record reaches a group at least once, and records with one key arrive in order.
     """
 
-    def poll(self, seconds: float) -> Record | None: ...
+    def poll(self, seconds: float, most: int = 1) -> list[Record]:
+        """Waits for a record, and adds any more that are at hand. They must be acknowledged before the next poll."""
 
     def keep_alive(self) -> None:
         """Stay in the group without taking another record. Call it every second or so during long work."""
 
     def acknowledge(self) -> None:
-        """Reports that the last record's output is durable. Until then, the record will be delivered again."""
+        """Reports that the last records' output is durable. Until then, they will be delivered again."""
 
     def close(self) -> None: ...
 
@@ -81,10 +82,10 @@ class Bus(Protocol):
         """Sends the records, and returns only when all are durable."""
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> Subscription:
-        """Joins a consumer group. A new group starts from the oldest record."""
+        """Joins a consumer group, for topics of one priority. A new group starts from the oldest record."""
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
-        """What each group has not yet acknowledged of its topics, as last committed."""
+        """By topic, what its group has not yet acknowledged, as last committed."""
 
     def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
         """How many workers are in each group. Empty if the bus does not know."""

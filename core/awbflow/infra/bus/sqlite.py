@@ -4,9 +4,10 @@ One process works each lane, so who holds which record is kept in memory, and a 
 Only each group's position is stored.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
+from functools import partial
 from threading import Condition
 
 from sqlalchemy import Connection, delete, exists, func, insert, select
@@ -15,6 +16,7 @@ from awbflow.db.database import Database, upsert
 from awbflow.db.tables import bus_positions, bus_records
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
+from awbflow.domain.priorities import plain
 from awbflow.infra.bus.port import Browser, Entry, Lag, Record, Span
 from awbflow.infra.messages.envelope import LIVE
 
@@ -42,14 +44,15 @@ class SqliteBus:
                 group.wake()
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "SqliteSubscription":
-        return SqliteSubscription(self._groups.setdefault((lane, group), _Group(self._database, lane, group, topics)))
+        name = _position_name(group, topics[0])
+        return SqliteSubscription(self._groups.setdefault((lane, name), _Group(self._database, lane, name, topics)))
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
         lags, waiting = {}, select(func.count(), func.min(bus_records.c.at)).filter_by(lane=lane)
         with self._database.reading() as db:
-            for group, topics in groups.items():
-                is_unread = bus_records.c.offset > _done_to(db, lane, group)
-                lags[group] = Lag(*db.execute(waiting.where(bus_records.c.topic.in_(topics), is_unread)).one())
+            for group, topic in _pairs(groups):
+                is_unread = bus_records.c.offset > _done_to(db, lane, _position_name(group, topic))
+                lags[topic] = Lag(*db.execute(waiting.where(bus_records.c.topic == topic, is_unread)).one())
         return lags
 
     def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
@@ -74,9 +77,9 @@ class SqliteBus:
         """Deletes old records, but never a live one that one of these groups has yet to acknowledge."""
         offset, old = bus_records.c.offset, select(bus_records.c.offset).where(bus_records.c.at < before)
         with self._database.transaction() as db:
-            for group, topics in groups.items():
-                done_to = _done_to(db, LIVE, group)
-                old = old.where((bus_records.c.lane != LIVE) | bus_records.c.topic.not_in(topics) | (offset <= done_to))
+            for group, topic in _pairs(groups):
+                done_to = _done_to(db, LIVE, _position_name(group, topic))
+                old = old.where((bus_records.c.lane != LIVE) | (bus_records.c.topic != topic) | (offset <= done_to))
             return db.execute(delete(bus_records).where(offset.in_(old.order_by(offset).limit(most)))).rowcount
 
     def is_drained(self, db: Connection) -> bool:
@@ -120,19 +123,20 @@ class _Group:
             self._has_unread = True
             self._changed.notify_all()
 
-    def take(self, seconds: float) -> tuple[int, Record] | None:
+    def take(self, seconds: float, most: int) -> dict[int, Record]:
         with self._changed:
-            return self._changed.wait_for(self._claim, seconds)
+            return self._changed.wait_for(partial(self._claim, most), seconds)
 
-    def give_back(self, offset: int) -> None:
+    def give_back(self, offsets: Collection[int]) -> None:
         with self._changed:
-            self._held.remove(offset)
+            self._held.difference_update(offsets)
             self._changed.notify_all()
 
-    def acknowledge(self, offset: int) -> None:
+    def acknowledge(self, offsets: Collection[int]) -> None:
         with self._changed:
-            del self._open[offset]
-            self.give_back(offset)
+            for offset in offsets:
+                del self._open[offset]
+            self.give_back(offsets)
             done_to = next(iter(self._open)) - 1 if self._open else self._read_to
         # If this fails, the next acknowledgement stores the position, or a restart delivers the record again.
         with suppress(Unavailable), self._database.transaction() as db:
@@ -147,15 +151,18 @@ class _Group:
         read_to = _done_to(db, **self._identity) if self._read_to is None else self._read_to
         return bool(self._open or db.scalar(select(exists().where(self._ours, bus_records.c.offset > read_to))))
 
-    def _claim(self) -> tuple[int, Record] | None:
+    def _claim(self, most: int) -> dict[int, Record]:
         if self._has_unread and len(self._open) < _READ_AHEAD // 2:
             self._read()
-        busy_keys = {self._open[offset].key for offset in self._held}
+        busy_keys, claimed = {self._open[offset].key for offset in self._held}, dict[int, Record]()
         for offset, record in self._open.items():
+            if len(claimed) == most:
+                break
             if record.key not in busy_keys:
-                self._held.add(offset)
-                return offset, record
-        return None
+                busy_keys.add(record.key)
+                claimed[offset] = record
+        self._held.update(claimed)
+        return claimed
 
     def _read(self) -> None:
         with self._database.reading() as db:
@@ -172,23 +179,30 @@ class _Group:
 class SqliteSubscription:
     def __init__(self, group: _Group) -> None:
         self._group = group
-        self._held: int | None = None
+        self._held: dict[int, Record] = {}
 
-    def poll(self, seconds: float) -> Record | None:
-        self._held, record = self._group.take(seconds) or (None, None)
-        return record
+    def poll(self, seconds: float, most: int = 1) -> list[Record]:
+        self._held = self._group.take(seconds, most)
+        return list(self._held.values())
 
     def keep_alive(self) -> None:
         """Does nothing: a claim lasts as long as the process."""
 
     def acknowledge(self) -> None:
-        assert self._held is not None
-        offset, self._held = self._held, None
-        self._group.acknowledge(offset)
+        offsets, self._held = self._held, {}
+        self._group.acknowledge(offsets)
 
     def close(self) -> None:
-        if self._held is not None:
-            self._group.give_back(self._held)
+        self._group.give_back(self._held)
+
+
+def _pairs(groups: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
+    return [(group, topic) for group, topics in groups.items() for topic in topics]
+
+
+def _position_name(group: str, topic: str) -> str:
+    """A group has a position for each priority, since it reads them at different paces."""
+    return group + topic.removeprefix(plain(topic))
 
 
 def _done_to(db: Connection, lane: str, group: str) -> int:

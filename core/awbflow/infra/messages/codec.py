@@ -17,6 +17,7 @@ from fastavro.schema import fingerprint, to_parsing_canonical_form
 from fastavro.types import Schema
 
 from awbflow.domain.errors import Unavailable
+from awbflow.domain.priorities import plain
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import TOPICS, Event
 from awbflow.infra.objects.port import Objects
@@ -69,14 +70,14 @@ class Decoder:
     def decode(self, topic: str, payload: bytes) -> tuple[Envelope, Event]:
         if not payload.startswith(_MARKER):
             raise Undecodable
-        ours, written_as = schema_of(topic), payload[len(_MARKER) : _HEADER_BYTES].hex()
+        ours, written_as = schema_of(plain(topic)), payload[len(_MARKER) : _HEADER_BYTES].hex()
         body = BytesIO(payload[_HEADER_BYTES:])
         try:
             if written_as == ours.fingerprint:
                 record = fastavro.schemaless_reader(body, ours.parsed)
             else:
                 record = fastavro.schemaless_reader(body, self._writer(written_as), ours.parsed)
-            return msgspec.convert(record, Envelope), msgspec.convert(record, TOPICS[topic])
+            return msgspec.convert(record, Envelope), msgspec.convert(record, TOPICS[plain(topic)])
         except Unavailable:
             raise
         except Exception as error:  # fastavro has no one exception for bad bytes

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from awbflow.domain.reading import LooseEnd
-from awbflow.domain.topology import REPLAY_GROUPS, STAGE_OF_QUEUE
+from awbflow.domain.topology import REPLAY_GROUPS
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,6 @@ class Event:
     def subject(self) -> str:
         """The id of the submission or batch that this is about."""
         raise NotImplementedError
-
-    @property
-    def queue(self) -> str | None:
-        """Where it waits in the outbox for its turn, if a backlog can form before its stage."""
-        return self.topic if self.topic in STAGE_OF_QUEUE else None
 
     def key(self, site: str) -> str:
         """The message key. Events with one key are handled in order."""
@@ -55,10 +50,6 @@ class ReadingEvent(SubmissionEvent):
 class Rendered(ReadingEvent):
     topic = "rendered"
     ocr_pages: tuple[int, ...]
-
-    @property
-    def queue(self) -> str:
-        return self.topic if self.ocr_pages else "rendered-text"  # apart, so as never to wait behind scans
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ DEAD_LETTERS = Gauge("awbflow_open_dead_letters", "Dead letters that have not be
 DAMAGED_OBJECTS = Counter("awbflow_damaged_objects", "Reads of a stored object that failed its check.")
 REBUILT = Counter("awbflow_rebuilt_derivatives", "Derivatives made again, since they had expired or were damaged.")
 EXPIRED = Counter("awbflow_expired", "What retention and the sweep have removed.", ["kind"])
-RESENT = Counter("awbflow_resent_events", "Events sent again, since no stage had handled them after a day.")
+RESENT = Counter("awbflow_resent_events", "Events sent again, since the bus no longer had them.")
 OLDEST_ERASURE = Gauge("awbflow_oldest_erasure_seconds", "Age of the oldest erasure that is not finished.")
 
 EVENT_RESULTS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter", "erased")

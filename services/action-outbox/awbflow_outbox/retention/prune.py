@@ -1,4 +1,4 @@
-"""Prunes what is remembered of events: sent outbox rows, the embedded bus, and the ids of those handled."""
+"""Prunes what is remembered of events: the embedded bus, and the ids of those handled."""
 
 from datetime import datetime, timedelta
 
@@ -8,9 +8,7 @@ from awbflow.infra.bus.port import Span
 from awbflow.infra.bus.sqlite import SqliteBus
 from awbflow.infra.ports import LANES, Ports
 from awbflow.infra.settings import Settings
-from awbflow.infra.telemetry import metrics
 from awbflow.queue import attempts, outbox
-from awbflow_outbox.relay import sent_events
 from awbflow_outbox.retention import Steps
 
 _EMBEDDED_RETENTION = timedelta(days=7)
@@ -19,11 +17,6 @@ _AT_A_TIME = 2000
 
 
 def prune_all(ports: Ports, settings: Settings) -> Steps:
-    for page in sent_events.before(ports, now() - timedelta(hours=settings.sent_event_hours)):
-        metrics.RESENT.inc(sent_events.send_again(ports, page.unhandled))
-        with ports.database.transaction() as db:
-            outbox.forget(db, page.done)
-        yield "sent_events", len(page.done)
     if isinstance(ports.bus, SqliteBus):
         while count := ports.bus.prune(now() - _EMBEDDED_RETENTION, LIVE_GROUPS, _AT_A_TIME):
             yield "bus_records", count

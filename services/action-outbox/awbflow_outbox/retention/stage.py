@@ -28,7 +28,6 @@ KINDS = (
     "originals",
     "submissions",
     "orphans",
-    "sent_events",
     "event_ids",
     "bus_records",
     "references",

@@ -12,12 +12,12 @@ from awbflow.actions import folder_faults
 from awbflow.db.tables import submissions
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.domain.topology import QUEUE_LABELS, Enrichment
+from awbflow.domain.topology import STAGES, Enrichment
 from awbflow.enrichment import jobs
 from awbflow.infra.settings import Settings
 from awbflow.lists import list_watches, store as lists
 from awbflow.operations import backlogs
-from awbflow.queue import dead_letters
+from awbflow.queue import dead_letters, lag
 from awbflow.submissions import tombstones
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
@@ -36,9 +36,10 @@ class Flow:
 
     def __init__(self, db: Connection, site: str) -> None:
         self.reading = backlogs.UNDECIDED.of(db, site=site)
-        held, turns = backlogs.held_events(db, site, QUEUE_LABELS), Counter[str]()
-        for queue, words in QUEUE_LABELS.items():
-            turns[words] += held[queue].count
+        turns = Counter[str]()
+        for wait in lag.by_site(db, site):
+            if words := STAGES[wait.stage].waits:
+                turns[words] += wait.events
         self.turns = +turns
         """Of those being read: how many wait in line, by what for."""
 

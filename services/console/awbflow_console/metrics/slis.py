@@ -58,8 +58,8 @@ class SliCounter:
                 counts = collections.Counter(_events(db, names, span))
             with turn.transaction() as db:  # the span is this stage's event, known by its end
                 job = Job(LIVE, NAME, str(int(span.end.timestamp())))
-                attempts.start(db, job)
-                attempts.finish(db, job)
+                attempts.start(db, [job])
+                attempts.finish(db, [job])
         for series, count in counts.items():
             series.inc(count)
         metrics.SLIS_COUNTED_TO.set(span.end.timestamp())

@@ -6,7 +6,7 @@ from awbflow.audit import store as audit
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import derived_id
 from awbflow.domain.policy import Rules
-from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.infra.messages.events import Candidates, OcrDone, ReadingEvent
 from awbflow.infra.objects.port import Objects
 from awbflow.submissions import mail_texts, store as submissions
 from awbflow.submissions.derivatives import load_current_reading
@@ -21,7 +21,7 @@ from awbflow_match.thresholds import OBSERVING_VERSION
 
 
 def stage() -> Stage:
-    return Stage("extract", (Rendered, OcrDone), extract, wants=is_fully_read)
+    return Stage("extract", (OcrDone,), extract, is_quick=True)
 
 
 def extract(event: ReadingEvent, work: UnitOfWork) -> None:
@@ -51,8 +51,3 @@ def evidence_from(objects: Objects, submission: Submission, origin: Origin, rule
     evidence = observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split(), context)
     key = stored_facts.key_for(submission.site, origin.sha256, set_id_of(submission, origin.readings, rules))
     return replace(origin, facts=key), evidence
-
-
-def is_fully_read(event: Event) -> bool:
-    """False while pages wait for OCR. Born-digital files come straight from render, and never queue behind scans."""
-    return not (isinstance(event, Rendered) and event.ocr_pages)

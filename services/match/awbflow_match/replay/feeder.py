@@ -85,7 +85,7 @@ def _correct_next(ports: Ports, replay: Replay) -> bool:
 
 def _rate_limit(db: Connection, replay: Replay) -> tuple[int, datetime, timedelta]:
     """How many may go now, from when their time is counted, and the time of each. All feeders share this pace."""
-    rate = replay.plan.rate * (_SHARE_WHEN_YIELDING if outbox.holds_more_than(db, _LIVE_BACKLOG) else 1)
+    rate = replay.plan.rate * (_SHARE_WHEN_YIELDING if submissions.are_many_pending(db, _LIVE_BACKLOG) else 1)
     step, time = timedelta(seconds=1 / rate), now()
     paced_from = max(replay.paced_to, time - max(step, _BURST)) if replay.paced_to else time - step
     return max(0, (time - paced_from) // step), paced_from, step

@@ -4,21 +4,20 @@ from dataclasses import replace
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import Finding, Mode, Result
-from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent
 from awbflow.replays import replay_items, store as replays
 from awbflow.submissions import store as submissions
 from awbflow.worker.stage import Stage
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_match import stored_facts
 from awbflow_match.evidence import Evidence
-from awbflow_match.extract.stage import is_fully_read
 from awbflow_match.replay.corrections import Correction
 from awbflow_match.replay.rebuild import rebuild_all
 from awbflow_match.replay.what_if import Redecided, redecide
 
 
 def stage() -> Stage:
-    return Stage("compare", (Candidates, Rendered, OcrDone), compare, wants=is_fully_read)
+    return Stage("compare", (Candidates, OcrDone), compare)
 
 
 def compare(event: Candidates | ReadingEvent, work: UnitOfWork) -> None:

@@ -31,8 +31,8 @@ MOST_CHARACTERS = 1_000_000
 _NONE = Transcript(None, is_whole=False)
 
 
-def stage(settings: Settings, queue_depth: int) -> Stage:
-    feed = partial(jobs.feed, Enrichment.TRANSCRIBE, queue_depth)
+def stage(settings: Settings) -> Stage:
+    feed = partial(jobs.feed, Enrichment.TRANSCRIBE)
     reader = Transcriber(settings.limits)
     handle = partial(transcribe, reader, settings)
     return Stage(Enrichment.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=reader.close)

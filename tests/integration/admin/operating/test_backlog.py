@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from awbflow_outbox.relay.admission import Admission
 from prometheus_client import REGISTRY
 from sqlalchemy import update
 
@@ -22,7 +23,6 @@ from awbflow.worker.stage import Stage
 from awbflow_admin import wiring
 from awbflow_admin.wiring import Service
 from awbflow_outbox.relay import backlog, stage as relay
-from awbflow_outbox.relay.admission import Admission
 from devstack.samples import awb, invoice, scanned
 from tests.support.api import FILE, UPLOADS, URL, client
 from tests.support.basics import down, emitted, eventually, receive, result, rows, working

@@ -12,10 +12,10 @@ from awbflow.infra.messages.events import Submitted
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import traces
 from awbflow.lists import store as lists
+from awbflow.worker import publisher
 from awbflow.worker.stage import Stage
 from awbflow_admin import wiring
 from awbflow_admin.wiring import Service
-from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.api import FILE, URL, client
 from tests.support.basics import eventually, receive, result, rows, working
@@ -75,7 +75,7 @@ def test_a_senders_trace_is_continued_and_a_failure_shows_without_its_text(embed
         raise ValueError(SECRET)
 
     theirs = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
-    with traces.exported("test"), working(embedded, Stage("render", (Submitted,), fail), relay.stage(8)):
+    with traces.exported("test"), working(embedded, Stage("render", (Submitted,), fail), publisher.stage()):
         submission = client(embedded).post(URL, files=FILE, headers=theirs).json()["id"]
         eventually(lambda: result(embedded, submission).status == "quarantined")
 

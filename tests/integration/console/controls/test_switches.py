@@ -11,9 +11,9 @@ from awbflow.decisions import case_retries, cases, store as decisions
 from awbflow.domain.outcomes import Reason
 from awbflow.operations.intake import SiteDisabled
 from awbflow.sites import store as sites
+from awbflow.worker import publisher
 from awbflow_match.decide.stage import decide
 from awbflow_match.thresholds import LOGIC
-from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.archive import site_at
 from tests.support.basics import emitted, eventually, receive, result, rows, working
@@ -85,7 +85,7 @@ def test_dead_letters_are_listed_shown_and_redriven(app, ports):
     )
     assert "No dead letters" in words(boss.get(YYZ + letters))
     script = Script(bad=raising(ValueError("no"), times=3))
-    with working(ports, script.stage, relay.stage(8), max_attempts=1):
+    with working(ports, script.stage, publisher.stage(), max_attempts=1):
         for name in "<i>a.pdf", "b.pdf", "c.pdf":
             receive(ports, b"bad", name)
         eventually(lambda: len(rows(ports, tables.dead_letters)) == 3)

@@ -5,9 +5,9 @@ import pytest
 from awbflow.db import tables
 from awbflow.infra.settings import Settings
 from awbflow.submissions.derivatives import UNLOCKED
+from awbflow.worker import publisher
 from awbflow_match.decide import stage as decide
 from awbflow_match.extract import stage as extract
-from awbflow_outbox.relay import stage as relay
 from awbflow_render import stage as render
 from devstack.samples import PASSWORD, awb, invoice, locked
 from tests.support.basics import eventually, receive, result, rows, working
@@ -26,7 +26,7 @@ def arrive(embedded):
         return case
 
     set_list(embedded, AWB)
-    with working(embedded, relay.stage(4), render.stage(Settings()), extract.stage(), decide.stage(Settings())):
+    with working(embedded, publisher.stage(), render.stage(Settings()), extract.stage(), decide.stage(Settings())):
         yield arrive
 
 

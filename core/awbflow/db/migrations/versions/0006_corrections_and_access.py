@@ -12,10 +12,15 @@ from collections import defaultdict
 import sqlalchemy as sa
 from alembic import op
 
+from awbflow.db.migrations.indexes import BigIndex
 from awbflow.db.tables.columns import Instant, Json, where
 
 revision = "0006"
 down_revision = "0005"
+big_indexes = [
+    BigIndex("outbox_by_event", "outbox", "event_id"),
+    BigIndex("outbox_due", "outbox", "lane, due_at", where="sent_at IS NULL"),
+]
 harmless = {
     "accounts: read whole under a lock": "It has a row for each person.",
     "sites: read whole under a lock": "It has a row for each site, and no more.",
@@ -36,6 +41,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="kept_filings_filing_id_fk", ondelete="CASCADE"),
     )
     op.add_column("decisions", sa.Column("documents", Json, nullable=True))
+    op.add_column("outbox", sa.Column("queued_at", Instant, nullable=True))
     op.add_column("actions", sa.Column("missing_at", Instant, nullable=True))
     op.create_table(
         "folder_marks",

@@ -1,6 +1,6 @@
-"""The backlog stage: measures the stages' lag, sets each site's load shedding, and resumes deferred deep reads."""
+"""Stages that watch the backlog: they measure lag, set load shedding, resume deep reads and resend lost events."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import partial
 
 import structlog
@@ -13,36 +13,41 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.operations import backlogs
-from awbflow.queue import lag, load_shedding, pauses
+from awbflow.queue import lag, load_shedding, lost_events, pauses
 from awbflow.replays import store as replays
 from awbflow.sites import store as sites
 from awbflow.worker.stage import Stage
 from awbflow.worker.unavailable import report_outage
 
 log = structlog.get_logger()
+_MOST_DEEP_READS_WAITING = 32
 
 
-def stage(settings: Settings, queue_depth: int) -> Stage:
-    return Stage(
-        "backlog", tick=partial(watch, settings.shedding_policy, queue_depth), tick_seconds=settings.lag_poll_seconds
-    )
+def stages(settings: Settings) -> Iterator[Stage]:
+    yield Stage("backlog", tick=partial(watch, settings.shedding_policy), tick_seconds=settings.lag_poll_seconds)
+    yield Stage("resend", tick=resend, tick_seconds=6 * settings.lag_poll_seconds)
 
 
-def watch(policy: SheddingPolicy | None, queue_depth: int, ports: Ports) -> None:
-    waits, on_bus = lag.in_outbox(ports), None
+def resend(ports: Ports) -> None:
+    metrics.RESENT.inc(lost_events.resend(ports))
+
+
+def watch(policy: SheddingPolicy | None, ports: Ports) -> None:
+    on_bus = None
     try:
         on_bus = lag.on_bus(ports)
     except Unavailable as outage:  # the outbox still tells, and an outage is no overload
         report_outage("backlog", outage)
     with ports.database.reading() as db:
+        waits = [*lag.by_site(db), lag.unsent(db)]
         shedding, names, paused = load_shedding.every(db), [site.name for site in sites.every(db)], pauses.every(db)
     if on_bus is not None:
         waits += on_bus
         before = shedding
         shedding = policy.verdicts(names, waits, paused, before) if policy else {}
         _save_shedding(ports, names, before, shedding)
-        deep = sum(wait.events for wait in waits if wait.stage == DEEP)
-        _resume_deep_reads(ports, shedding, queue_depth - deep)
+        deep = sum(wait.events for wait in waits if wait.stage == DEEP and wait.site)
+        _resume_deep_reads(ports, shedding, _MOST_DEEP_READS_WAITING - deep)
     _set_gauges(ports, waits, names, paused, shedding)
 
 

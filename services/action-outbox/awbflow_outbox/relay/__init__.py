@@ -1,1 +1,0 @@
-"""Moves events from the outbox table to the bus."""
