@@ -15,10 +15,14 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import ClusterSettings
 from awbflow.operations.setup import set_up
+from awbflow.queue import outbox
 from awbflow.sites import store as sites
+from tests.support.basics import RecordedEvents
 
 _PLUGINS = "needs", "reuse", "shared_servers", "browser", "console_routes", "fixtures", "stepwise", "families"
 pytest_plugins = [f"tests.support.{name}" for name in _PLUGINS]
+
+outbox.NewEvents = RecordedEvents
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
@@ -62,6 +66,7 @@ def cluster_settings(cluster_environment, monkeypatch):
 
 
 def _ready(ports, out):
+    RecordedEvents.by_database.pop(ports.database.engine.url, None)  # a folder's name may be used again
     set_up(ports)
     out.mkdir()
     with ports.database.transaction() as db:

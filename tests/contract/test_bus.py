@@ -23,7 +23,7 @@ def subscribe(bus, group="g", topics=(TOPIC,), lane="live"):
 
 
 def next_of(subscription):
-    return eventually(lambda: subscription.poll(0.2))
+    return eventually(lambda: subscription.poll(0.2))[0]
 
 
 def take(subscription, count):
@@ -44,7 +44,7 @@ def test_each_group_gets_every_record_of_its_topics_in_key_order(ports):
     for group in ("one", "two"):
         with subscribe(ports.bus, group, (TOPIC, "rendered")) as subscription:
             taken = take(subscription, len(sent))
-            assert subscription.poll(0.3) is None
+            assert subscription.poll(0.3) == []
         assert sorted(taken, key=lambda r: r.key) == sorted(sent, key=lambda r: r.key)
 
 
@@ -76,7 +76,7 @@ def test_members_share_the_work_and_never_hold_one_key_together(ports):
             deadline = time.monotonic() + 90
             while len(busy) < 2 or len(done) < len(sent):
                 assert time.monotonic() < deadline
-                if taken := subscription.poll(0.1):
+                for taken in subscription.poll(0.1):
                     assert taken.key not in held
                     held.add(taken.key)
                     time.sleep(0.005)
@@ -136,7 +136,7 @@ def test_lanes_share_nothing(ports):
     for expected in (replayed, live):
         with subscribe(ports.bus, lane=expected.lane) as subscription:
             assert take(subscription, 1) == [expected]
-            assert subscription.poll(0.3) is None
+            assert subscription.poll(0.3) == []
 
 
 def test_a_missing_topic_says_what_to_run(cluster_settings):

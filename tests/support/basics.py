@@ -1,10 +1,12 @@
 """What most tests need: waiting, receiving a file and reading rows."""
 
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from threading import Event
+from typing import ClassVar
 
 import pytest
 from sqlalchemy import select
@@ -17,6 +19,7 @@ from awbflow.domain.priorities import plain
 from awbflow.infra.messages.codec import Decoder
 from awbflow.infra.settings import Settings
 from awbflow.operations.intake import Arrival, Intake
+from awbflow.queue import outbox
 from awbflow.sites import policies, policy_toml, store as sites
 from awbflow.worker.pool import WorkerPool
 
@@ -59,10 +62,30 @@ def rows(ports, table):
         return db.execute(select(table).order_by(*table.primary_key)).all()
 
 
+class RecordedEvents(outbox.NewEvents):
+    """Keeps what this process commits to each database's outbox, since a stage deletes the rows."""
+
+    by_database: ClassVar = defaultdict(list)
+
+    def before_commit(self, db):
+        super().before_commit(db)
+        self._kept = self.by_database[db.engine.url]
+
+    def after_commit(self):
+        self._kept += [one.record for one in self.events]
+        super().after_commit()
+
+
+def records(ports, topic):
+    """Each record that was committed for a topic, at any priority. Of another process's, only the unhandled."""
+    every = [*RecordedEvents.by_database[ports.database.engine.url], *rows(ports, tables.outbox)]
+    return list({one.payload: one for one in every if plain(one.topic) == topic}.values())
+
+
 def emitted(ports, topic):
-    """The envelopes and events that were committed to the outbox for a topic."""
+    """The envelopes and events of those records."""
     decoder = Decoder(ports.objects)
-    return [decoder.decode(topic, row.payload) for row in rows(ports, tables.outbox) if plain(row.topic) == topic]
+    return [decoder.decode(topic, one.payload) for one in records(ports, topic)]
 
 
 @contextmanager

@@ -71,7 +71,7 @@ class _Queued:
 
 
 @dataclass
-class _Adding(CommitStep):
+class NewEvents(CommitStep):
     """A transaction's events, which take one statement to write."""
 
     events: list[_Queued] = field(default_factory=list)
@@ -112,13 +112,13 @@ def add(db: Connection, envelope: Envelope, event: Event, priority: Priority = P
     topic = topic_for(event.topic, priority) if has_priority else event.topic
     record = Record(envelope.bus_lane, topic, event.key(envelope.site), encode(envelope, event))
     subject = event.subject if has_priority and priority is not Priority.URGENT else None
-    commit_step(db, _Adding).events.append(_Queued(envelope.site, envelope.event_id, record, urgent_with=subject))
+    commit_step(db, NewEvents).events.append(_Queued(envelope.site, envelope.event_id, record, urgent_with=subject))
 
 
 def add_again(db: Connection, site: str, event_id: str, record: Record, delay: timedelta = timedelta()) -> None:
     """Queues a record that has been on the bus before."""
     forget(db, [event_id])
-    commit_step(db, _Adding).events.append(_Queued(site, event_id, record, delay))
+    commit_step(db, NewEvents).events.append(_Queued(site, event_id, record, delay))
 
 
 def forget(db: Connection, event_ids: Collection[str]) -> None:

@@ -27,8 +27,7 @@ def test_a_redelivered_event_is_handled_once_and_keeps_its_trace(ports):
     (row,) = rows(ports, tables.outbox)
     ports.bus.publish([Record(row.lane, row.topic, row.key, row.payload)] * 3)
     with working(ports, script.stage, publisher.stage()):
-        eventually(lambda: rows(ports, tables.outbox)[0].sent_at)
-        time.sleep(0.5)
+        eventually(lambda: passed_on(ports))
         receive(ports, b"last")
         eventually(lambda: {"first", "last"} <= set(passed_on(ports)))
     assert script.calls == {"first": 1, "last": 1}

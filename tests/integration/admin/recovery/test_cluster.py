@@ -14,18 +14,18 @@ from confluent_kafka.admin import AdminClient
 from awbflow.batches import print_queue
 from awbflow.db import tables
 from awbflow.domain.errors import Conflict
-from awbflow.domain.ids import now
+from awbflow.domain.priorities import plain
 from awbflow.domain.replays import State
-from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.domain.topology import LIVE_GROUPS, STAGE_OF_TOPIC
 from awbflow.infra.bus.port import Span
 from awbflow.infra.ports import LANES, Ports
 from awbflow.queue import outbox
 from awbflow.replays import store as replays
 from awbflow.replays.store import Cursor
 from awbflow.retention import hold_store
+from awbflow.worker import publisher
 from awbflow_admin import wiring
 from awbflow_admin.recovery import republish
-from awbflow_outbox.relay import sent_events, stage as relay
 from devstack.install import install
 from devstack.samples import awb, invoice, scanned
 from tests.support.basics import eventually, receive, rows, working
@@ -43,8 +43,7 @@ def stages():
 
 def waiting(ports):
     """How many events each topic has that no stage has handled."""
-    numbers = {number for page in sent_events.before(ports, now()) for number in page.unhandled}
-    return Counter(row.topic for row in rows(ports, tables.outbox) if row.id in numbers)
+    return Counter(plain(row.topic) for row in rows(ports, tables.outbox) if row.topic in STAGE_OF_TOPIC)
 
 
 def lose_kafka(settings):
@@ -64,7 +63,7 @@ def test_recovery_knows_every_group():
     live = *stages(), *wiring.stages(wiring.Service.TAGGING, SETTINGS, 1)
     for lane, theirs in ("live", live), ("replay", replaying):
         known = {group: set(topics) for group, topics in republish.GROUPS[lane].items()}
-        assert known == {stage.name: set(stage.topics) for stage in theirs if stage.topics}
+        assert known == {stage.name: set(stage.topics(lane)) for stage in theirs if stage.consumes}
 
 
 def test_all_topics_are_lost_with_work_waiting_at_every_stage(big_station, cluster_settings):
@@ -84,17 +83,17 @@ def test_all_topics_are_lost_with_work_waiting_at_every_stage(big_station, clust
     inlets = {"deliver": "batched", "build": "batch-closed", "batch": "deduped", "dedup": "matched"}
     inlets |= {"decide": "candidates", "extract": "ocr-done", "ocr": "rendered", "render": "submitted"}
     crews = {name: working(ports, *(one for one in stages() if one.name == name)) for name in inlets}
-    with working(ports, relay.stage(8)):
+    with working(ports, publisher.stage()):
         for crew in crews.values():
             crew.__enter__()
         for name, topic in inlets.items():
             crews[name].__exit__(None, None, None)
             send(scan=name in ("extract", "ocr"))
             eventually(lambda topic=topic: is_waiting(topic))
+        eventually(lambda: station.do(outbox.is_all_sent))
     replay_id = station.start("what-if")
     station.do(lambda db: replays.move_cursor(db, replays.get(db, replay_id), Cursor((Span(7, 3, 9),), None, False)))
     assert waiting(ports) == dict.fromkeys(inlets.values(), 1)
-    assert station.do(outbox.is_empty)
 
     lose_kafka(cluster_settings)
     said = command(ports, "recover")
@@ -149,9 +148,9 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
         with pytest.raises(Conflict, match="Stop every service"):
             command(ports, "recover --after-restore")
     assert [name in one.attestation for one in done] == [True, False]
-    with working(ports, relay.stage(8)):  # an event from after the backup stays on its topic
+    with working(ports, publisher.stage()):  # an event from after the backup stays on its topic
         receive(ports, invoice(awb(5), seed=5))
-        eventually(lambda: station.do(outbox.is_empty))
+        eventually(lambda: station.do(outbox.is_all_sent))
 
     ports.database.close()
     with psycopg.connect(url.rpartition("/")[0] + "/postgres", autocommit=True) as db:
@@ -168,9 +167,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     assert {"ledger_ahead", "original_unrecorded"} <= set(verified(ports, code=1)[0].values())
 
     assert "taken in again: 2." in command(ports, "recover --after-restore")
-    assert not any(
-        lag.events for lag in ports.bus.lags("live", {at: one.topics for at, one in STAGE_INPUTS.items()}).values()
-    )
+    assert not any(lag.events for lag in ports.bus.lags("live", LIVE_GROUPS).values())
     with station.live(delivering=True):
         pass
 
