@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from awbflow.audit import store as audit
@@ -12,7 +13,7 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import traces
 from awbflow.operations import backlogs, resolve_actions
-from awbflow.queue import outbox
+from awbflow.queue import lost_events, outbox
 from awbflow.retention import checkpoints, erase_objects
 from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
@@ -30,9 +31,13 @@ class Pipeline:
 
     def is_settled(self) -> bool:
         """Whether all work has run its course, but for a batch that is not full or a target that is broken."""
-        assert isinstance(self.ports.bus, SqliteBus)
-        if not self.pool.is_started:
+        if not (self.pool.is_started and self._is_idle()):
             return False
+        lost_events.resend(self.ports, margin=timedelta())  # such as text that release 0.1.0's OCR passed over
+        return self._is_idle()
+
+    def _is_idle(self) -> bool:
+        assert isinstance(self.ports.bus, SqliteBus)
         with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
             return self.ports.bus.is_drained(db) and not backlogs.has_ready_work(db)
 

@@ -20,6 +20,7 @@ from awbflow.domain.channels import Channel
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
+from awbflow.domain.priorities import Priority
 from awbflow.domain.sites import Site
 
 _CASES_PER_TICK = 100
@@ -83,8 +84,8 @@ def send_some(database: Database, logic: str) -> None:
                 read.append(case.id)
             else:
                 with suppress(Refused):  # it has been decided meanwhile
-                    manual_review.retry(db, case.site, case.id)
-        decisions.decide_again(db, read)
+                    manual_review.retry(db, case.site, case.id, priority=Priority.BULK)
+        decisions.decide_again(db, read, Priority.BULK)
 
 
 def waiting_for(db: Connection, reason: Reason) -> list[tuple[str, str]]:

@@ -20,6 +20,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_to_decide, spelled_out
 from awbflow.domain.outcomes import UNAIDED, Status
 from awbflow.domain.policy import ApprovalReason
+from awbflow.domain.priorities import Priority
 from awbflow.domain.wording import numbered
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Submitted
@@ -137,7 +138,7 @@ def decline(db: Connection, site: str, submission_id: str, by: str, why: str | N
     audit.record(db, site, by, "approval.declined", submission_id, asked_by=approval.asked_by, why=why)
 
 
-def retry(db: Connection, site: str, submission_id: str) -> None:
+def retry(db: Connection, site: str, submission_id: str, priority: Priority = Priority.NORMAL) -> None:
     """Reads a held file again."""
     submission = submissions.get(db, site, submission_id, lock=True)
     if submission.status not in (Status.NEEDS_REVIEW, Status.QUARANTINED):
@@ -147,7 +148,8 @@ def retry(db: Connection, site: str, submission_id: str) -> None:
     if (standing := decisions.current(db, submission)) and standing.is_final and standing.reason:
         raise Refused(f"Reading it again would change nothing: {standing.reason.in_words}. A person must decide it.")
     submissions.reset_depth(db, submission.id)
-    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original, is_retry=True))
+    again = Submitted(submission.id, submission.sha256, submission.original, is_retry=True)
+    outbox.add(db, Envelope.new(site), again, priority)
 
 
 def clean_key_of(db: Connection, submission_id: str) -> str | None:

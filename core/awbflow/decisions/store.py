@@ -31,11 +31,12 @@ from awbflow.domain.decisions import (
 from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, open_pages, pages_of, pages_open_for
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import FOREMOST, HELD, ONLY_A_PERSON_RELEASES, ORIGINAL_LEFT, UNAIDED, Reason, Status
+from awbflow.domain.priorities import Priority
 from awbflow.duplicates import screenings
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Candidates, Decided, Matched
 from awbflow.infra.release.installed import pinned
-from awbflow.queue import outbox
+from awbflow.queue import outbox, overflow
 from awbflow.submissions import family_progress, store as submissions
 from awbflow.submissions.store import Submission
 
@@ -306,14 +307,15 @@ def hurry_case(db: Connection, submission: Submission, awbs: Collection[str]) ->
     return submission
 
 
-def decide_again(db: Connection, submission_ids: Collection[str]) -> int:
+def decide_again(db: Connection, submission_ids: Collection[str], priority: Priority | None = None) -> int:
     """Sends them to be decided from their stored observations, by the list as it then stands. Returns how many."""
     case = tables.submissions.c
     query = select(case.id, case.site, decisions.c.pins).join(decisions, _IS_CURRENT).order_by(case.arrival)
     read = [row for row in db.execute(query.where(case.id.in_(submission_ids))) if row.pins["observations"]]
     fresh = set(submissions.mark_retried(db, [row.id for row in read], is_retried=True))
+    priority = priority or overflow.priority_of_many(len(fresh))
     for row in (row for row in read if row.id in fresh):
-        outbox.add(db, Envelope.new(row.site), Candidates(row.id, row.pins["observations"][-1]))
+        outbox.add(db, Envelope.new(row.site), Candidates(row.id, row.pins["observations"][-1]), priority)
     return len(fresh)
 
 

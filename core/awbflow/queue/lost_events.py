@@ -1,7 +1,7 @@
 """Sends events again that the bus has lost, as when a backlog outlives its retention. So Kafka needs no backup."""
 
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from awbflow.domain.ids import now
 from awbflow.domain.topology import CONSUMERS
@@ -11,6 +11,7 @@ from awbflow.infra.ports import GROUPS, Ports
 from awbflow.queue import attempts, outbox
 
 _AT_A_TIME = 1000
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 _CLOCKS_DIFFER_BY = timedelta(seconds=30)
 
 
@@ -19,7 +20,8 @@ def resend(ports: Ports, margin: timedelta = _CLOCKS_DIFFER_BY) -> int:
     resent = 0
     for lane, groups in GROUPS.items():
         asked_at, lags = now(), ports.bus.lags(lane, groups)
-        times = {topic: min(lag.since, asked_at) - margin for topic, lag in lags.items() if lag.since}
+        # A backlog whose age is not known may be of any age.
+        times = {topic: min(lag.since or _LONG_AGO, asked_at) - margin for topic, lag in lags.items() if lag.events}
         resent += _settle(ports, lane, times, asked_at - margin)
     return resent
 

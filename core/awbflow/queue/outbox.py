@@ -29,7 +29,8 @@ _EVER = datetime.fromtimestamp(0, UTC)
 _ROW = outbox.c
 _UNSENT = select(_ROW.id).where(_ROW.sent_at.is_(None), _ROW.lane == bindparam("in_lane"))
 _DUE = _UNSENT.where(_ROW.due_at > bindparam("after"), _ROW.due_at <= bindparam("now")).order_by(_ROW.due_at)
-_HELD = _UNSENT.where(_ROW.due_at.is_(None))  # as release 0.1.0 left its backlog
+_HELD = _UNSENT.where(_ROW.due_at.is_(None)).order_by(_ROW.due_at)  # as release 0.1.0 holds its backlog
+_FIRST_OF_EACH = select(*(rows.limit(1).scalar_subquery() for rows in (_DUE, _HELD)))
 _CLAIMS = [
     update(outbox)
     .where(_ROW.id.in_(rows.limit(bindparam("most")).with_for_update(skip_locked=True)))
@@ -43,7 +44,7 @@ _URGENT = select(submissions.c.id).where(submissions.c.id.in_(bindparam("subject
 
 
 @dataclass(frozen=True)
-class Parcel:
+class LeasedRecords:
     """Records that one process is to publish. Their rows are known by the end of its lease."""
 
     records: list[Record]
@@ -52,10 +53,10 @@ class Parcel:
     """When the first of the delayed records that were committed with them falls due."""
 
 
-_publishers = WeakKeyDictionary[Engine, dict[str, Callable[[Parcel], None]]]()
+_publishers = WeakKeyDictionary[Engine, dict[str, Callable[[LeasedRecords], None]]]()
 
 
-def publishers(database: Database) -> dict[str, Callable[[Parcel], None]]:
+def publishers(database: Database) -> dict[str, Callable[[LeasedRecords], None]]:
     """Who in this process is handed each lane's events once they commit. Without one, they are due at once."""
     return _publishers.setdefault(database.engine, {})
 
@@ -75,7 +76,7 @@ class NewEvents(CommitStep):
     """A transaction's events, which take one statement to write."""
 
     events: list[_Queued] = field(default_factory=list)
-    _parcels: list[tuple[Callable[[Parcel], None], Parcel]] = field(default_factory=list)
+    _committed: list[tuple[Callable[[LeasedRecords], None], LeasedRecords]] = field(default_factory=list)
 
     def before_commit(self, db: Connection) -> None:
         self._mark_urgent(db)
@@ -90,13 +91,13 @@ class NewEvents(CommitStep):
         for lane, publish in list(ours.items()):
             if own := [one for one in self.events if one.record.lane == lane]:
                 next_due = min((time + one.delay for one in own if one.delay), default=None)
-                self._parcels.append(
-                    (publish, Parcel([one.record for one in own if not one.delay], time + LEASE, next_due))
+                self._committed.append(
+                    (publish, LeasedRecords([one.record for one in own if not one.delay], time + LEASE, next_due))
                 )
 
     def after_commit(self) -> None:
-        for publish, parcel in self._parcels:
-            publish(parcel)
+        for publish, leased in self._committed:
+            publish(leased)
 
     def _mark_urgent(self, db: Connection) -> None:
         if subjects := [one.urgent_with for one in self.events if one.urgent_with]:
@@ -125,21 +126,21 @@ def forget(db: Connection, event_ids: Collection[str]) -> None:
     db.execute(_FORGET, {"event_ids": list(event_ids)})
 
 
-def claim_due(database: Database, lane: str, most: int, after: datetime | None) -> Parcel:
+def claim_due(database: Database, lane: str, most: int, after: datetime | None) -> LeasedRecords:
     """Leases rows that are due: all, or those that fell due after a time, which spares a look at deleted rows."""
     time, rows = now(), list[Any]()
     values = {"in_lane": lane, "after": after or _EVER, "now": time, "most": most, "due_at": time + LEASE}
-    for look, claim in zip((_DUE, _HELD)[: 1 if after else 2], _CLAIMS, strict=False):
-        with database.reading() as db:
-            is_any = db.scalar(look.limit(1), values) is not None
-        if is_any:
+    with database.reading() as db:
+        firsts = db.execute(_FIRST_OF_EACH, values).one()
+    for first, claim in zip(firsts, _CLAIMS, strict=True):
+        if first is not None:
             with database.transaction() as db:
                 rows += db.execute(claim, values).all()
-    return Parcel([Record(*row[1:]) for row in sorted(rows)], time + LEASE)
+    return LeasedRecords([Record(*row[1:]) for row in sorted(rows)], time + LEASE)
 
 
 def mark_sent(db: Connection, lane: str, leases: Collection[datetime]) -> None:
-    """Marks parcels' rows as sent, but for any that a stage is deleting."""
+    """Marks the rows with these leases as sent, but for any that a stage is deleting."""
     db.execute(_MARK_SENT, {"in_lane": lane, "leases": list(leases), "sent_at": now()})
 
 

@@ -1,4 +1,4 @@
-"""Sends the new files of a site that has many waiting to the bulk topics, so that its flood delays only itself."""
+"""Chooses the work that goes to the bulk topics, so that a site's flood delays only itself."""
 
 from datetime import timedelta
 
@@ -32,3 +32,8 @@ def priority_for(db: Connection, site: str, size: int = 0) -> Priority:
         others = db.scalar(_COUNT_OTHERS, {"site": site, "most": own * _TIMES_AS_MANY}) or 0
         return Priority.BULK if others < own * _TIMES_AS_MANY else Priority.NORMAL
     return Priority.NORMAL if own <= FEWEST_FILES else Priority.BULK
+
+
+def priority_of_many(files: int) -> Priority:
+    """The priority of work on so many files that one cause sets off, such as a ZIP file or a change of the list."""
+    return Priority.BULK if files > FEWEST_FILES else Priority.NORMAL

@@ -4,8 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from contextvars import copy_context
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from logging import INFO, WARNING
@@ -20,12 +19,12 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.priorities import priority_of
 from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.codec import Decoder, Undecodable
-from awbflow.infra.messages.envelope import LIVE, Envelope
-from awbflow.infra.messages.events import BatchEvent, Event, FilingEvent, ReadingEvent, Submitted
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Event, FilingEvent, ReadingEvent, Submitted
 from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
-from awbflow.infra.telemetry import metrics, traces
+from awbflow.infra.telemetry import metrics
 from awbflow.infra.telemetry.health import Heartbeat
 from awbflow.infra.telemetry.logs import describe
 from awbflow.queue import attempts, outbox
@@ -34,12 +33,12 @@ from awbflow.replays import store as replays
 from awbflow.submissions import store as submissions, tombstones
 from awbflow.worker.retry_policy import Attempt, Outcome, RetryPolicy
 from awbflow.worker.stage import RetryLater, Stage
+from awbflow.worker.traced_attempt import TracedAttempt
 from awbflow.worker.unavailable import Stopping, retry_while_unavailable
 from awbflow.worker.unit_of_work import AlreadyDone, UnitOfWork
 
 log = structlog.get_logger()
 T = TypeVar("T")
-_FAILURES = (Outcome.RETRY, Outcome.PAUSED, Outcome.DEAD_LETTER)
 
 
 class Processor:
@@ -68,77 +67,61 @@ class Processor:
         decoded = [(record, *self._with_retries(partial(self._decode, record))) for record in records]
         jobs = [Job(record.lane, self._stage.name, envelope.event_id) for record, envelope, _ in decoded]
         histories = self._commit(partial(_start, jobs))
-        turns = [
-            _Turn(Attempt(job, *one, histories.get(job, History()))) for job, one in zip(jobs, decoded, strict=True)
+        in_hand = [
+            TracedAttempt(
+                Attempt(job, *one, histories.get(job, History())), None if job in histories else Outcome.ALREADY_DONE
+            )
+            for job, one in zip(jobs, decoded, strict=True)
         ]
         try:
-            for turn in turns:
-                turn.run(self._begin, is_open=turn.attempt.job in histories)
-            self._commit_together([turn for turn in turns if turn.work])
-            for turn in turns:
-                if not turn.outcome:
-                    turn.run(self._finish_alone)
+            for one in in_hand:
+                one.run(self._begin)
+            _commit_together([one for one in in_hand if one.prepared])
+            for one in in_hand:
+                one.run(self._do_alone)
         except Stopping:
             with suppress(Unavailable), self._ports.database.transaction() as db:
-                for attempt in (turn.attempt for turn in turns if not turn.outcome):
+                for attempt in (one.attempt for one in in_hand if not one.outcome):
                     attempts.defer(db, attempt.job, attempt.history)  # an orderly stop is no death
             raise
         finally:
-            for turn in turns:
-                turn.close()
-        return [turn.outcome for turn in turns if turn.outcome]
+            for one in in_hand:
+                one.close()
+        return [one.outcome for one in in_hand if one.outcome]
 
-    def _begin(self, turn: "_Turn", *, is_open: bool) -> None:
-        """Gives the event its outcome, or if this is its first attempt does all but commit it."""
-        attempt = turn.attempt
-        if not is_open:
-            turn.outcome = Outcome.ALREADY_DONE
-        elif attempt.history.abandoned:
+    def _begin(self, attempt: Attempt) -> Outcome | UnitOfWork | None:
+        """Deals with an event that cannot be tried, and takes a quick stage's first attempt up to its commit."""
+
+        def prepare() -> Outcome | UnitOfWork:
+            work = self._new_work(attempt)
+            return Outcome.DONE if work.prepare(partial(self._work, attempt.event)) else work
+
+        if attempt.history.abandoned:
             self._report(INFO, Reason.WORKER_DIED)
-            turn.outcome = self._commit(lambda db: self._retry_policy.on_death(db, attempt))
-        elif attempt.event is None:
-            turn.outcome = self._failed(attempt, Failed(Reason.UNDECODABLE))
-        elif self._stage.is_quick and attempt.history.is_first:
-            turn.outcome = self._outcome_of(attempt, partial(self._prepare, turn))
+            return self._commit(lambda db: self._retry_policy.on_death(db, attempt))
+        if attempt.event is None:
+            return self._failed(attempt, Failed(Reason.UNDECODABLE))
+        return self._outcome_of(attempt, prepare) if self._stage.is_quick and attempt.history.is_first else None
 
-    def _prepare(self, turn: "_Turn") -> Outcome | None:
-        work = self._new_work(turn.attempt)
-        if work.prepare(partial(self._work, turn.attempt.event)):
-            return Outcome.DONE
-        turn.work = work
-        return None
-
-    def _commit_together(self, turns: list["_Turn"]) -> None:
-        """Commits prepared events. If that fails, each is done again alone, which shows whose the fault is."""
-        if len(turns) == 1:
-            (turn,) = turns
-            with suppress(Unavailable):
-                turn.outcome = turn.context.run(self._outcome_of, turn.attempt, partial(_commit, turns), waits=False)
-        elif turns:
-            with suppress(Exception):
-                _commit(turns)
-                for turn in turns:
-                    turn.outcome = Outcome.DONE
-
-    def _finish_alone(self, turn: "_Turn") -> None:
+    def _do_alone(self, attempt: Attempt) -> Outcome:
         def do() -> Outcome:
-            self._new_work(turn.attempt).do(partial(self._work, turn.attempt.event))
+            self._new_work(attempt).do(partial(self._work, attempt.event))
             return Outcome.DONE
 
-        turn.outcome = self._outcome_of(turn.attempt, do)
+        return self._outcome_of(attempt, do)
 
-    def _outcome_of(self, attempt: Attempt, step: Callable[[], T], *, waits: bool = True) -> T | Outcome:
+    def _outcome_of(self, attempt: Attempt, step: Callable[[], T]) -> T | Outcome:
         """Runs a step of an attempt, and deals with whatever it raises."""
         try:
             try:
-                return self._with_retries(step) if waits else step()
+                return self._with_retries(step)
             except BadDocument as bad:
                 return self._quarantine(attempt, bad)
         except AlreadyDone:
             return Outcome.ALREADY_DONE
         except RetryLater as wish:
             return self._commit(partial(self._retry_policy.retry_later, attempt=attempt, seconds=wish.seconds))
-        except (Stopping, Unavailable):
+        except Stopping:
             raise
         except Failed as failure:
             return self._failed(attempt, failure)
@@ -215,36 +198,6 @@ class Processor:
         return retry_while_unavailable(task, self._heartbeat, self._stop)
 
 
-class _Turn:
-    """One event in hand. Its logs and its span have a context of their own, since several are in hand at once."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        self.attempt = attempt
-        self.work: UnitOfWork | None = None
-        """Once it is prepared."""
-        self.outcome: Outcome | None = None
-        self.context, self._scope, self._started = copy_context(), ExitStack(), time.monotonic()
-        self._facts = self.context.run(self._open)
-
-    def run(self, step: Callable[..., None], **more: object) -> None:
-        self.context.run(step, self, **more)
-
-    def close(self) -> None:
-        if self.outcome:
-            self._facts["failure" if self.outcome in _FAILURES else "result"] = self.outcome.value
-            seconds = round(time.monotonic() - self._started, 3)
-            self.context.run(log.info, "handled", result=self.outcome.value, seconds=seconds)
-        self.context.run(self._scope.close)
-
-    def _open(self) -> dict[str, str]:
-        name, envelope, event = self.attempt.job.stage, self.attempt.envelope, self.attempt.event
-        subject = {"batch_id" if isinstance(event, BatchEvent) else "submission_id": event.subject} if event else {}
-        facts = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, **subject}
-        facts |= {} if envelope.lane == LIVE else {"lane": envelope.lane}
-        structlog.contextvars.bind_contextvars(**facts, trace_id=envelope.trace_id)
-        return self._scope.enter_context(traces.span(name, envelope.traceparent, is_root=False, **facts))
-
-
 def _with_distinct_keys(records: Sequence[Record]) -> Iterator[list[Record]]:
     """Cuts the records before each repeated key, since an event must see what the one before it has committed."""
     run: dict[str, Record] = {}
@@ -263,9 +216,13 @@ def _start(jobs: list[Job], db: Connection) -> dict[Job, History]:
     return histories
 
 
-def _commit(turns: list[_Turn]) -> Outcome:
-    UnitOfWork.commit([turn.work for turn in turns if turn.work])
-    return Outcome.DONE
+def _commit_together(ready: list[TracedAttempt]) -> None:
+    """Commits prepared events. If that fails, each is left to be done again alone, which shows whose the fault is."""
+    if ready:
+        with suppress(Exception):
+            UnitOfWork.commit([one.prepared for one in ready if one.prepared])
+            for one in ready:
+                one.outcome = Outcome.DONE
 
 
 def _is_erased(db: Connection, attempt: Attempt) -> bool:

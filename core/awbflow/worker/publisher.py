@@ -13,7 +13,7 @@ from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import Ports
 from awbflow.infra.telemetry import metrics
 from awbflow.queue import outbox
-from awbflow.queue.outbox import Parcel
+from awbflow.queue.outbox import LeasedRecords
 from awbflow.worker.stage import Stage
 
 NAME = "relay"
@@ -32,7 +32,7 @@ class Publisher:
     def __init__(self, lane: str) -> None:
         self._lane = lane
         self._ports: Ports | None = None
-        self._parcels = SimpleQueue[Parcel]()
+        self._committed = SimpleQueue[LeasedRecords]()
         self._sent: list[datetime] = []
         """The leases of rows to mark as sent. That can wait, and by then a stage has often deleted them."""
         self._mark_at = self._look_at = self._full_look_at = now()
@@ -41,17 +41,17 @@ class Publisher:
     def tick(self, ports: Ports) -> None:
         self._ports = ports
         seconds = min((self._look_at - now()).total_seconds(), _LONGEST_WAIT)
-        parcels = self._take(min(seconds, _MARK_WHEN_IDLE_FOR) if self._sent else seconds)
+        commits = self._take(min(seconds, _MARK_WHEN_IDLE_FOR) if self._sent else seconds)
         try:
-            self._publish(ports, parcels)
-            if not parcels or now() >= min(self._mark_at, self._look_at):
+            self._publish(ports, commits)
+            if not commits or now() >= min(self._mark_at, self._look_at):
                 self._mark_sent(ports)
             if now() >= self._look_at or now() < self._look_at - _BETWEEN_LOOKS:  # or the clock was set back
                 self._look(ports)
         except Unavailable:
             outbox.publishers(ports.database).pop(self._lane, None)  # so that nothing piles up in memory
             raise
-        outbox.publishers(ports.database)[self._lane] = self._parcels.put
+        outbox.publishers(ports.database)[self._lane] = self._committed.put
 
     def close(self) -> None:
         if ports := self._ports:
@@ -60,21 +60,21 @@ class Publisher:
                 self._publish(ports, self._take(0))
                 self._mark_sent(ports)
 
-    def _take(self, seconds: float) -> list[Parcel]:
-        parcels: list[Parcel] = []
+    def _take(self, seconds: float) -> list[LeasedRecords]:
+        commits: list[LeasedRecords] = []
         with suppress(Empty):
             while True:
-                parcels.append(self._parcels.get(timeout=0 if parcels else max(seconds, 0)))
-        return parcels
+                commits.append(self._committed.get(timeout=0 if commits else max(seconds, 0)))
+        return commits
 
-    def _publish(self, ports: Ports, parcels: list[Parcel]) -> None:
-        self._look_at = min([self._look_at, *(one.next_due for one in parcels if one.next_due)])
-        if records := [record for one in parcels for record in one.records]:
+    def _publish(self, ports: Ports, commits: list[LeasedRecords]) -> None:
+        self._look_at = min([self._look_at, *(one.next_due for one in commits if one.next_due)])
+        if records := [record for one in commits for record in one.records]:
             ports.bus.publish(records)
             metrics.RELAYED.inc(len(records))
             if not self._sent:
                 self._mark_at = now() + _MARK_AFTER
-            self._sent += (one.lease for one in parcels if one.records)
+            self._sent += (one.lease for one in commits if one.records)
 
     def _mark_sent(self, ports: Ports) -> None:
         if self._sent:
@@ -85,8 +85,8 @@ class Publisher:
     def _look(self, ports: Ports) -> None:
         began = now()
         after = self._looked_to if began < self._full_look_at else None
-        parcel = outbox.claim_due(ports.database, self._lane, _ROWS_A_LOOK, after)
-        self._publish(ports, [parcel])
-        if len(parcel.records) < _ROWS_A_LOOK:
+        leased = outbox.claim_due(ports.database, self._lane, _ROWS_A_LOOK, after)
+        self._publish(ports, [leased])
+        if len(leased.records) < _ROWS_A_LOOK:
             self._looked_to, self._look_at = began - _OVERLAP, began + _BETWEEN_LOOKS
             self._full_look_at = self._full_look_at if after else began + _BETWEEN_FULL_LOOKS

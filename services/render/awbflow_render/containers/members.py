@@ -12,8 +12,10 @@ from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Status
+from awbflow.domain.priorities import Priority
 from awbflow.infra.disk import scratch_file, sha256_of
 from awbflow.infra.messages.events import Submitted
+from awbflow.queue import overflow
 from awbflow.submissions import family_progress, mail_texts, pending_objects, store as submissions
 from awbflow.submissions.store import Submission
 from awbflow.worker.stage import RetryLater
@@ -60,6 +62,9 @@ def expand(
             raise BadDocument(refusal)
         if any(one.original for one in made):  # the room has shrunk meanwhile, so next time they are refused
             raise RetryLater
+    unpacked, _ = submissions.unpacked_from(db, container.root_id or container.id)
+    if overflow.priority_of_many(unpacked + len(made)) is Priority.BULK:
+        work.priority = Priority.BULK
     submissions.set_contents(db, container.id, contents.skipped, container.sender)
     if not is_carrier:
         decisions.conclude(db, work.site, container.id, contents.outcome)
