@@ -51,6 +51,7 @@ def migrated_sqlite(tmp_path_factory):
 def cluster_environment(servers, request):
     """The variables of a deployment of its own on the real servers."""
     quick = {"AWBFLOW_KAFKA_PARTITIONS": "2", "AWBFLOW_KAFKA_SESSION_SECONDS": "3"}
+    quick["AWBFLOW_DATABASE_TIMEOUT_SECONDS"] = "300"  # tests of races hold locks, for long on a busy machine
     name = f"t{secrets.token_hex(4)}"
     if {"cluster", "ports"} & set(request.fixturenames):
         servers.postgres.create_database(name, like=request.getfixturevalue("migrated_postgresql"))

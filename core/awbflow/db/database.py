@@ -9,23 +9,11 @@ from threading import Lock
 from typing import Any, Self, TypeVar, cast
 
 import msgspec
-from sqlalchemy import (
-    URL,
-    Connection,
-    Engine,
-    Table,
-    Text,
-    bindparam,
-    create_engine,
-    event,
-    exc,
-    func,
-    make_url,
-    select,
-)
+from sqlalchemy import URL, Connection, Engine, Table, Text, bindparam, create_engine, event, exc, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from awbflow.domain.errors import Unavailable
+from awbflow.db.time_limits import DEFAULT_SECONDS, TimeLimits
+from awbflow.domain.errors import Locked, Unavailable
 
 _COMMON: dict[str, Any] = {
     "hide_parameters": True,  # errors would otherwise quote file names
@@ -33,7 +21,8 @@ _COMMON: dict[str, Any] = {
     "json_deserializer": msgspec.json.decode,
 }
 _LOCK = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("name", type_=Text), 0)))
-_READ_ONLY_TRANSACTION = "25006"
+_LOCK_NOT_AVAILABLE = "55P03"
+_OTHER_OUTAGES = ("25006", "25P03", "25P04")  # read-only after a failover, and a transaction's two time-outs
 
 
 class CommitStep:
@@ -58,8 +47,9 @@ def commit_step(db: Connection, kind: type[Step]) -> Step:
 class Database:
     """Connections to either database. Their use raises Unavailable when the database is broken."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, limits: TimeLimits | None = None) -> None:
         self.engine = engine
+        self.limits = limits or TimeLimits(DEFAULT_SECONDS)
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.guard: Callable[[Connection], None] = lambda _: None
         """Sees each connection before it is used, and raises Unavailable if it must not be."""
@@ -67,18 +57,10 @@ class Database:
         self._writer: AbstractContextManager[object] = Lock() if self.is_sqlite else nullcontext()
 
     @classmethod
-    def postgresql(cls, url: str, connections: int) -> Self:
-        options = {
-            "prepare_threshold": None,  # prepared statements do not survive a transaction pooler
-            "connect_timeout": 5,
-            "keepalives_idle": 30,
-            "tcp_user_timeout": 30_000,
-        }
-        address = make_url(url).set(drivername="postgresql+psycopg")
-        pool = {"pool_size": connections, "max_overflow": 0, "pool_use_lifo": True}
-        engine = create_engine(address, connect_args=options, **pool, **_COMMON)
-        event.listen(engine, "checkout", _replace_if_dropped)
-        return cls(engine)
+    def postgresql(cls, url: str, connections: int, seconds: float = DEFAULT_SECONDS) -> Self:
+        from awbflow.db.postgresql import engine_for  # the embedded form needs no driver
+
+        return cls(engine_for(url, connections, limits := TimeLimits(seconds), **_COMMON), limits)
 
     @classmethod
     def sqlite(cls, path: Path) -> Self:
@@ -94,14 +76,14 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """A transaction, which commits unless the block raises. Never nest two: SQLite has one writer."""
+        """A transaction, which commits unless the block raises. Never nest two: SQLite has one writer.
+
+        Do no slow work in it, since PostgreSQL ends one that stays silent. Raises Locked if a lock is not to be had.
+        """
         steps: dict[type[CommitStep], CommitStep] = {}
-        with self._writer, _outages(), self.engine.begin() as db:
-            if self.is_sqlite:
-                db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
-            else:
-                _set_autocommit(db, False)
+        with self._writer, self._outages(), self.engine.begin() as db:
             self.guard(db)
+            db.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")  # IMMEDIATE stands in for row locks
             db.info[CommitStep] = steps
             try:
                 yield db
@@ -116,11 +98,13 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A connection in no transaction: each query sees what is committed, and holds up no writer or pooler."""
-        with _outages(), self.engine.connect() as db:
-            if not self.is_sqlite:
-                _set_autocommit(db, True)
+        with self._outages(), self.engine.connect() as db:
             self.guard(db)
             yield db
+
+    def autocommit(self) -> AbstractContextManager[Connection]:
+        """For a write of one statement. It commits by itself, so a process that freezes is left holding no lock."""
+        return self.transaction() if self.is_sqlite else self.reading()
 
     @contextmanager
     def advisory_lock(self, job: str) -> Iterator["Database | None"]:
@@ -148,6 +132,20 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.TimeoutError as error:
+            raise Unavailable("database: no free connection") from error
+        except exc.DBAPIError as error:
+            if getattr(error.orig, "sqlstate", None) == _LOCK_NOT_AVAILABLE:
+                self.limits.note_lock_timeout()
+                raise Locked("database: other work holds a lock that this needs") from error
+            if _is_outage(error):
+                raise Unavailable(f"database: {str(error.orig).strip().partition(chr(10))[0]}") from error
+            raise
 
 
 class _LockedDatabase(Database):
@@ -177,37 +175,8 @@ def upsert_in(dialect: str, table: Table) -> postgresql.Insert:
     return cast(postgresql.Insert, sqlite.insert(table)) if dialect == "sqlite" else postgresql.insert(table)
 
 
-def _set_autocommit(db: Connection, is_on: bool) -> None:
-    """Sets it on the driver, since SQLAlchemy's own switch costs as much as the two round trips that it saves."""
-    driver: Any = db.connection.dbapi_connection
-    if driver.autocommit != is_on:
-        driver.autocommit = is_on
-
-
-def _replace_if_dropped(driver: Any, *_: object) -> None:
-    """Discards a connection whose server has hung up, and so left something to read. A ping would cost a round trip."""
-    from select import POLLIN, poll  # not on Windows, which has only the embedded form
-
-    socket = poll()
-    socket.register(driver.fileno(), POLLIN)
-    if socket.poll(0):
-        raise exc.DisconnectionError
-
-
-@contextmanager
-def _outages() -> Iterator[None]:
-    try:
-        yield
-    except exc.TimeoutError as error:
-        raise Unavailable("database: no free connection") from error
-    except exc.DBAPIError as error:
-        if _is_outage(error):
-            raise Unavailable(f"database: {str(error.orig).strip().partition(chr(10))[0]}") from error
-        raise
-
-
 def _is_outage(error: exc.DBAPIError) -> bool:
     if isinstance(error.orig, sqlite3.Error):  # it calls a wrong query "operational" too
         return isinstance(error, exc.OperationalError) and error.orig.sqlite_errorcode != sqlite3.SQLITE_ERROR
-    after_failover = getattr(error.orig, "sqlstate", None) == _READ_ONLY_TRANSACTION
-    return after_failover or isinstance(error, exc.OperationalError | exc.InterfaceError)
+    is_cut_off = error.connection_invalidated or isinstance(error, exc.OperationalError | exc.InterfaceError)
+    return is_cut_off or getattr(error.orig, "sqlstate", None) in _OTHER_OUTAGES

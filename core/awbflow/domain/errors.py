@@ -15,6 +15,10 @@ class Unavailable(Exception):
     """A dependency is broken, not the document: wait and retry without limit."""
 
 
+class Locked(Unavailable):
+    """Other work holds a lock that this needs, perhaps in a frozen process: do something else, and come back."""
+
+
 class Failed(Exception):
     """Work on a document failed for a known cause that another attempt may not meet."""
 

@@ -43,7 +43,8 @@ class Ports:
         from awbflow.infra.bus.kafka import KafkaBus
         from awbflow.infra.objects.s3 import S3Objects
 
-        database = Database.postgresql(settings.database_url.get_secret_value(), settings.database_connections)
+        url = settings.database_url.get_secret_value()
+        database = Database.postgresql(url, settings.database_connections, settings.database_timeout_seconds)
         return cls(KafkaBus(settings), _encrypted(S3Objects(settings), settings), database, limits=settings.limits)
 
     @classmethod

@@ -221,12 +221,14 @@ class TopicSettings(BaseModel, frozen=True, extra="allow"):  # a newer release's
 class ClusterSettings(Settings):
     database_url: SecretStr
     database_connections: Annotated[int, Field(ge=2)] = 4
+    database_timeout_seconds: Annotated[float, Field(ge=1, le=3600)] = 20
 
     s3_bucket: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] = "awbflow"
     s3_endpoint: Annotated[str, Field(pattern=r"^https?://.")] | None = None
     s3_region: str = "us-east-1"
     s3_access_key: str | None = None
     s3_secret_key: SecretStr | None = None
+    s3_timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 10
 
     kafka_bootstrap: str
     kafka_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,100}$")] = "awbflow"

@@ -12,12 +12,13 @@ from sqlalchemy import Connection
 from awbflow.db.database import Database
 from awbflow.db.migrations import revision
 from awbflow.db.migrations.indexes import Busy
+from awbflow.db.time_limits import long_work
 from awbflow.domain.errors import Unavailable
 
 log = structlog.get_logger()
 FOLDER = Path(__file__).parent
 _LOCK_TIMEOUT = "500ms"  # under deadlock_timeout, so that in a deadlock it is the migration that gives way
-_REST_SECONDS = 2
+_REST_SECONDS, _A_DAY = 2, 86_400
 _LOCK_NOT_AVAILABLE, _DEADLOCK = "55P03", "40P01"
 
 
@@ -60,6 +61,7 @@ def _apply_with_retries(database: Database, script: Script, seconds: float) -> b
         time.sleep(_REST_SECONDS)
 
 
+@long_work(_A_DAY)
 def _apply(database: Database, script: Script) -> bool:
     with database.reading() as db:
         if revision(db) >= script.revision:

@@ -37,7 +37,7 @@ class S3Objects(Objects):
         self._bucket = settings.s3_bucket
         self._region = settings.s3_region
         keys = settings.s3_access_key, reveal(settings.s3_secret_key)
-        self._client = client_for(settings.s3_endpoint, settings.s3_region, *keys, seconds=30, attempts=2)
+        self._client = client_for(settings.s3_endpoint, self._region, *keys, settings.s3_timeout_seconds, attempts=2)
 
     def set_up(self) -> None:
         with _outages():
