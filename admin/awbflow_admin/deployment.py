@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
 from awbflow.db import migrations
+from awbflow.db.time_limits import long_work
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE, ChannelConfig, FolderChannel, HttpChannel, Site
 from awbflow.domain.switches import Switch
@@ -50,7 +51,8 @@ def _checkpointed(ports: Ports) -> Iterator[None]:
     with ports.database.reading() as db:
         before = last_entry(db)
     try:
-        yield
+        with long_work(3 * ports.database.limits.usual):  # nobody waits behind a command for its connection
+            yield
     finally:
         with suppress(Unavailable):  # the next checkpoint has it
             with ports.database.reading() as db:

@@ -4,11 +4,9 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from threading import Thread
 from typing import TypeVar
 
 from awbflow.actions import folder_faults
@@ -20,6 +18,7 @@ from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.sites import FolderChannel, Site
 from awbflow.infra.objects.port import Objects
 from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.threads import in_background
 from awbflow.operations.target_folder import TargetFolder
 from awbflow.queue import pauses
 from awbflow_admin.deployment import INBOX
@@ -101,17 +100,8 @@ def has_files_to_take(home: Path, site: Site) -> bool:
 
 def with_timeout(question: Callable[[], T]) -> T:
     """Calls it, or raises Unavailable if it hangs, as on a network share. Nothing can end it, so its thread is left."""
-    answer = Future[T]()
-
-    def ask() -> None:
-        try:
-            answer.set_result(question())
-        except Exception as error:  # noqa: BLE001
-            answer.set_exception(error)
-
-    Thread(target=ask, daemon=True).start()
     try:
-        return answer.result(_SHARE_SECONDS)
+        return in_background(question).result(_SHARE_SECONDS)
     except TimeoutError:
         raise Unavailable(f"no answer in {_SHARE_SECONDS} seconds") from None
 

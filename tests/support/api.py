@@ -28,7 +28,7 @@ def client(ports, site="yyz", scopes=Scope, **settings):
     with ports.database.transaction() as db:
         key = api_keys.create(db, site, "test", scopes)
     chosen = Settings(**{"max_file_mb": 1} | settings)
-    app = create_app(Intake(ports, chosen.limits), Health([], [ports.objects.check]), chosen)
+    app = create_app(Intake(ports, chosen.limits), Health([], {"object store": ports.objects.check}), chosen)
     return TestClient(app, headers={"Authorization": f"Bearer {key}", **TUS})
 
 

@@ -16,7 +16,7 @@ def test_a_prober_that_gives_up_leaves_no_traceback_among_the_log_lines(capfd):
         gone.wait()
 
     listener = socket.create_server(("127.0.0.1", 0))
-    health.serve(health.Health([], [slow_check]), listener)
+    health.serve(health.Health([], {"slow": slow_check}), listener)
     with socket.create_connection(listener.getsockname()) as prober:
         prober.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))  # closing resets
         prober.sendall(b"GET /readyz HTTP/1.1\r\n\r\n")

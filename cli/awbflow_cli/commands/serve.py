@@ -80,7 +80,7 @@ def serve(
             )
         if welcome:
             print(f"Create the administrator at this link, which works once:\n  {origin}{welcome}", flush=True)
-        health = Health(pool.heartbeats, [ports.database.check, ports.objects.check])
+        health = Health(pool.heartbeats, {"database": ports.database.check, "object store": ports.objects.check})
         both = on_one_port(wiring.console_app(ports, health, settings), wiring.api_app(ports, health, settings))
         with pool:
             server.serve(both, listener, pool.stop)

@@ -1,6 +1,5 @@
 """`awbflow service`: runs one service of a cluster."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -73,10 +72,10 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
     ports = Ports.cluster(settings)
     checkpoints.guard(ports)
     chosen = [one for one in own if one.name in (*(stage or names), publisher.NAME)]
-    if name in checkpoint_stage.SERVICES:
+    if name in checkpoint_stage.SERVICES and lane is Lane.LIVE:
         chosen.append(checkpoint_stage.stage())
     pool = WorkerPool(chosen, ports, settings, process.stop_on_signals(), lane.value)
-    checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
+    checks = {"database": partial(migrations.check, ports.database), "object store": partial(ports.objects.check)}
 
     with traces.exported(name), pool:
         if app := {Service.INGRESS: api_app, Service.CONSOLE: console_app}.get(name):
@@ -84,8 +83,10 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
 
             # These need no Kafka: the outbox holds their events meanwhile.
             heartbeats = [one for one in pool.heartbeats if one.stage != publisher.NAME]
-            server.serve(app(ports, health.Health(heartbeats, checks), settings), listener, pool.stop)
+            probes = health.Health(heartbeats, checks, takes_requests=True)
+            server.serve(app(ports, probes, settings), listener, pool.stop)
         else:
-            health.serve(health.Health(pool.heartbeats, [*checks, partial(ports.bus.check, lane, topics)]), listener)
+            checks["Kafka"] = partial(ports.bus.check, lane, topics)
+            health.serve(health.Health(pool.heartbeats, checks), listener)
             pool.stop.wait()
     return pool.crashed

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, null, select, u
 
 from awbflow.batches import processed_files
 from awbflow.db import tables
+from awbflow.db.time_limits import long_work
 from awbflow.domain.actions import Kind
 from awbflow.domain.outcomes import Status
 from awbflow.duplicates import screenings
@@ -99,6 +100,7 @@ def shipment(db: Connection, site: str, awb: str) -> None:
     refusals.erase_cells(db, site, awb)
 
 
+@long_work()
 def site(db: Connection, name: str) -> None:
     """Deletes a site's rows, once its submissions are erased. Actions that take its files back stay until counted."""
     drop_actions(db, (tables.actions.c.site == name) & (tables.actions.c.kind != Kind.ERASE))

@@ -11,6 +11,7 @@ from awbflow.actions import store as actions
 from awbflow.audit import store as audit
 from awbflow.batches import store as batches
 from awbflow.db import tables
+from awbflow.db.time_limits import long_work
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import new_id, now
@@ -40,6 +41,7 @@ from awbflow.submissions.tombstones import Tombstone
 AT_A_TIME = 200
 
 
+@long_work()
 def order(
     db: Connection, subject: Subject, by: str, why: str, digest: str, *, with_other_shipments: bool = False
 ) -> Erasure:
@@ -95,6 +97,7 @@ def erase_more_of_site(db: Connection, erasure: Erasure) -> bool:
     return bool(ids)
 
 
+@long_work()
 def erase(db: Connection, erasure_id: str, locked: list[Relative], shares: Sequence[Share] = ()) -> None:
     """Erases the rows of some files, and of one shipment's shares of others."""
     going = [one for one in locked if one.status != Status.ERASED]

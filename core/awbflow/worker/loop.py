@@ -12,6 +12,7 @@ from typing import TypeVar
 import structlog
 
 from awbflow.db import migrations
+from awbflow.domain.errors import Locked
 from awbflow.domain.topology import PAUSABLE, Enrichment
 from awbflow.infra.bus.port import Record
 from awbflow.infra.bus.prioritised import PrioritisedSubscription
@@ -36,7 +37,7 @@ _KEEP_ALIVE_SECONDS = 1
 _POLL_SECONDS = 0.2
 _MOST_A_TURN, _SECONDS_A_TURN = 32, 0.1  # an urgent event waits for the turn that is under way
 _PAUSE_LOOK_SECONDS = 1
-_SECONDS_AFTER_FAILED_TICK = 5
+_SECONDS_AFTER_LOCK, _SECONDS_AFTER_FAILED_TICK = 1, 5
 
 
 class Worker:
@@ -116,7 +117,10 @@ class Worker:
 
     def _tick(self, tick: Callable[[Ports], bool | None]) -> None:
         try:
-            rest = 0 if self._with_retries(partial(tick, self._ports)) else self._stage.tick_seconds
+            has_more = self._with_retries(partial(tick, self._ports), has_other_work=True)
+            rest = 0 if has_more else self._stage.tick_seconds
+        except Locked:
+            rest = _SECONDS_AFTER_LOCK
         except Stopping:
             raise
         except Exception as error:  # noqa: BLE001
@@ -135,8 +139,9 @@ class Worker:
             log.error("stage_paused", stage=self._stage.name, seconds=self._settings.pause_seconds)
             self._run_on_work_thread(partial(self._stop.wait, self._settings.pause_seconds))
 
-    def _with_retries(self, task: Callable[[], T]) -> T:
-        return self._run_on_work_thread(partial(retry_while_unavailable, task, self.heartbeat, self._stop))
+    def _with_retries(self, task: Callable[[], T], *, has_other_work: bool = False) -> T:
+        retrying = partial(retry_while_unavailable, task, self.heartbeat, self._stop, has_other_work=has_other_work)
+        return self._run_on_work_thread(retrying)
 
     def _run_on_work_thread(self, task: Callable[[], T]) -> T:
         running = self._executor.submit(task)

@@ -1,5 +1,6 @@
 """Retries while a dependency is down, and reports each wait."""
 
+import time
 from collections.abc import Callable
 from itertools import count
 from threading import Event
@@ -8,7 +9,7 @@ from typing import TypeVar
 import structlog
 
 from awbflow.domain.backoff import backoff
-from awbflow.domain.errors import Unavailable
+from awbflow.domain.errors import Locked, Unavailable
 from awbflow.infra.telemetry import metrics
 from awbflow.infra.telemetry.health import Heartbeat
 
@@ -25,13 +26,20 @@ def report_outage(stage: str, outage: Unavailable) -> None:
     log.warning("waiting_for_dependency", stage=stage, cause=str(outage))
 
 
-def retry_while_unavailable(task: Callable[[], T], heartbeat: Heartbeat, stop: Event) -> T:
-    """Repeat the task until its dependencies answer, however long that takes."""
+def retry_while_unavailable(
+    task: Callable[[], T], heartbeat: Heartbeat, stop: Event, *, has_other_work: bool = False
+) -> T:
+    """Repeats the task until its dependencies answer, however long that takes. With other work, it raises Locked."""
     attempts = count(1)
     try:
         while True:
             try:
                 return task()
+            except Locked as lock:
+                heartbeat.locked_at = time.monotonic()
+                report_outage(heartbeat.stage, lock)
+                if has_other_work:
+                    raise
             except Unavailable as outage:
                 heartbeat.trouble = str(outage)
                 report_outage(heartbeat.stage, outage)

@@ -16,7 +16,7 @@ _LISTED, _MOST_LISTED = 100, 100_000
 @asynccontextmanager
 async def serving(watch: MonitorState, listener: socket.socket) -> AsyncIterator[None]:
     async def probe(request: web.Request) -> web.Response:
-        status, content_type, body = Health([watch.heartbeat], [watch.check]).answer(request.path)
+        status, content_type, body = Health([watch.heartbeat], {"Kafka": watch.check}).answer(request.path)
         return web.Response(status=status, headers={"Content-Type": content_type}, body=body)
 
     async def stuck(request: web.Request) -> web.Response:

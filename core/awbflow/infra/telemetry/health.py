@@ -3,20 +3,23 @@
 import json
 import socket
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from math import inf
+from threading import Lock, Thread
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from awbflow.domain.errors import Unavailable
 from awbflow.infra.telemetry import metrics
+from awbflow.infra.threads import in_background
 
 PATHS = ("/healthz", "/readyz", "/metrics")
-_STALLED_SECONDS = 30
+_STALLED_SECONDS, _LOCKED_SECONDS, _CHECK_SECONDS = 30, 10, 3
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Heartbeat:
     stage: str
     beat_at: float = field(default_factory=time.monotonic)
     trouble: str | None = None
+    locked_at: float = -inf
+    """When it last gave up waiting for a lock."""
     paused: bool = False
     paused_by_hand: bool = False
 
@@ -39,8 +44,12 @@ class Heartbeat:
 @dataclass(frozen=True)
 class Health:
     heartbeats: Sequence[Heartbeat]
-    checks: Sequence[Callable[[], object]]
-    """One for each dependency: it raises Unavailable."""
+    checks: Mapping[str, Callable[[], object]]
+    """By dependency. Each raises Unavailable."""
+    takes_requests: bool = False
+    """Then one site's lock leaves it ready, or the other sites' requests would be turned away."""
+    _asked: dict[str, Future[object]] = field(default_factory=dict)
+    _asking: Lock = field(default_factory=Lock)
 
     def answer(self, path: str) -> tuple[HTTPStatus, str, bytes]:
         if path == "/metrics":
@@ -63,12 +72,24 @@ class Health:
             if heartbeat.paused
         ]
         problems += [f"{heartbeat.stage}: {heartbeat.trouble}" for heartbeat in self.heartbeats if heartbeat.trouble]
-        for check in self.checks:
+        since = inf if self.takes_requests else time.monotonic() - _LOCKED_SECONDS
+        problems += [f"{one.stage}: some work waits for a lock" for one in self.heartbeats if one.locked_at > since]
+        return problems + list(self._outages())
+
+    def _outages(self) -> Iterator[str]:
+        """Makes the checks side by side. One that hangs is not begun again, so probes never fill the pool."""
+        with self._asking:
+            due = [name for name in self.checks if name not in self._asked or self._asked[name].done()]
+            self._asked.update({name: in_background(self.checks[name]) for name in due})
+            asked = dict(self._asked)
+        wait(asked.values(), _CHECK_SECONDS)
+        for name, answer in asked.items():
             try:
-                check()
+                answer.result(0)
+            except TimeoutError:
+                yield f"{name}: no answer in {_CHECK_SECONDS} seconds"
             except Unavailable as outage:
-                problems.append(str(outage))
-        return problems
+                yield str(outage)
 
 
 def serve(health: Health, listener: socket.socket) -> None:
