@@ -50,6 +50,11 @@ _LIVE_AMONG = _LIVE.where(_IS_AMONG)
 _NEWEST = select(versions.c.version).where(versions.c.site == bindparam("site"))
 _NEWEST = _NEWEST.order_by(versions.c.version.desc()).limit(1)
 _NEWEST_THEN = _NEWEST.where(versions.c.version <= bindparam("last"), versions.c.imported_at <= bindparam("time"))
+_OF_EACH = select(versions).where(versions.c.site == site_table.c.name).order_by(versions.c.version.desc()).limit(1)
+_NEWEST_OF_EACH, *_OF_NEWEST = (
+    _OF_EACH.with_only_columns(one).scalar_subquery() for one in versions.c["version", "numbers", "imported_at"]
+)
+_SIZES_AND_TIMES = select(site_table.c.name, *_OF_NEWEST)
 _OUTLOOK = select(_NEWEST_THEN.scalar_subquery(), references.ANY, houses.ANY)
 
 
@@ -194,8 +199,12 @@ def current_version(db: Connection, site: str) -> int:
 
 
 def current_versions(db: Connection) -> dict[str, int]:
-    newest = select(func.max(versions.c.version)).where(versions.c.site == site_table.c.name).scalar_subquery()
-    return {site: version or 0 for site, version in db.execute(select(site_table.c.name, newest))}
+    return {site: version or 0 for site, version in db.execute(select(site_table.c.name, _NEWEST_OF_EACH))}
+
+
+def sizes_and_times(db: Connection) -> dict[str, tuple[int, datetime]]:
+    """For each site that has a list, how many numbers are on it and when it last changed."""
+    return {site: (numbers, imported_at) for site, numbers, imported_at in db.execute(_SIZES_AND_TIMES) if imported_at}
 
 
 def history(db: Connection, site: str, most: int) -> list[Version]:

@@ -36,6 +36,10 @@ def add(db: Connection, site: str, document_ids: Collection[int], *, is_backfill
         db.execute(statement, [same | {"document_id": one} for one in sorted(set(document_ids))])
 
 
+def sites_due(db: Connection) -> list[str]:
+    return list(db.scalars(select(_COLUMN.site).where(_COLUMN.due_at <= now()).distinct()))
+
+
 def next_due(db: Connection, site: str, *, with_backfill: bool, lock: bool = False) -> Notice | None:
     """The next document to fetch: a webhook's before any of a backfill."""
     for is_backfill in (False, True) if with_backfill else (False,):

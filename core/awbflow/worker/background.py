@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable
+from math import ceil
 from threading import Event, Thread
 
 import structlog
@@ -13,6 +14,12 @@ from awbflow.worker.unavailable import report_outage
 
 log = structlog.get_logger()
 SECONDS_TO_FINISH = 5.0
+_FEWEST_A_TICK = 8
+
+
+def share_of_tick(tasks: int, seconds_apart: float) -> int:
+    """How many recurring tasks to start in one second's tick, so that they keep up but do not all run at once."""
+    return max(_FEWEST_A_TICK, ceil(2 * tasks / max(seconds_apart, 1)))
 
 
 class BackgroundTasks:
@@ -29,8 +36,8 @@ class BackgroundTasks:
         """Starts a task, unless one with this key is still running."""
         self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
         if key not in self._threads:
-            self._threads[key] = Thread(target=self._run, args=[task], name=self._stage, daemon=True)
-            self._threads[key].start()
+            (thread := Thread(target=self._run, args=[task], name=self._stage, daemon=True)).start()
+            self._threads[key] = thread
 
     def close(self, seconds: float | None = None) -> None:
         self.stop.set()

@@ -1,12 +1,13 @@
 """Polls each site's watched list file, and imports it when it changes.
 
 A file is judged by its content, because shares misreport times, and only once it is the same on two looks, because it
-may be half written. Every replica looks, and the first to commit a verdict wins.
+may be half written. Every replica looks, and the first to commit a verdict wins. A file that has been judged, and whose
+size and times stay the same, is read only now and then.
 """
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -36,13 +37,14 @@ from awbflow.lists.parse.report import MAX_BYTES, ParseReport
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import ListChange
 from awbflow.sites import store as sites
-from awbflow.worker.background import BackgroundTasks
+from awbflow.worker.background import BackgroundTasks, share_of_tick
 from awbflow.worker.stage import Stage
 
 log = structlog.get_logger()
 
 _SECONDS_BETWEEN_HURRIED_LOOKS = 1
 _HUNG_AFTER = 300
+_LOOKS_A_READING = 12
 _CAUSES = _REMOVES_MOST, _UNUSABLE = "removes_most", "unusable"
 
 
@@ -128,27 +130,32 @@ class ListWatcher:
         self._visited_at: dict[str, float] = {}
         self._looks: dict[str, _FileState] = {}
         self._reported: dict[str, _FileState] = {}
+        self._settled: dict[str, tuple[object, float]] = {}
+        """How things stood when each site's file was last found unchanged, and until when that is trusted."""
+        self._known: set[str] = set()
 
     def tick(self, ports: Ports) -> None:
         with ports.database.reading() as db:
-            watches, every = list_watches.every(db), sites.every(db)
-            versions = {site.name: lists.latest(db, site.name) for site in every}
+            watches, every, versions = list_watches.every(db), sites.every(db), lists.sizes_and_times(db)
+        room = share_of_tick(len(watches), self._look_seconds)
         for site in every:
-            last, watch = versions[site.name], watches.get(site.name)
-            metrics.LIST_NUMBERS.labels(site.name).set(last.numbers if last else 0)
-            for cause in _CAUSES:  # from zero, or the first refusal would show as no increase
-                metrics.LIST_REFUSALS.labels(site.name, cause)
-            for channel in Channel.HTTP, *STAGE_OF_CHANNEL:
-                metrics.RECEIVED.labels(site.name, channel)
-            if last:
-                metrics.LIST_AGE.labels(site.name).set((now() - last.imported_at).total_seconds())
+            (numbers, imported_at), watch = versions.get(site.name, (0, None)), watches.get(site.name)
+            metrics.LIST_NUMBERS.labels(site.name).set(numbers)
+            if site.name not in self._known:  # from zero, or the first refusal or file would show as no increase
+                self._known.add(site.name)
+                for cause in _CAUSES:
+                    metrics.LIST_REFUSALS.labels(site.name, cause)
+                for channel in Channel.HTTP, *STAGE_OF_CHANNEL:
+                    metrics.RECEIVED.labels(site.name, channel)
+            if imported_at:
+                metrics.LIST_AGE.labels(site.name).set((now() - imported_at).total_seconds())
             is_busy = self.polls.is_running(site.name)
             seconds = time.monotonic() - self._visited_at.get(site.name, -inf)
             is_out_of_reach = site.name in self._reported or (is_busy and seconds > _HUNG_AFTER)
             is_refused = bool(watch and (watch.trouble or watch.unreachable or is_out_of_reach))
             metrics.LIST_FILE_REFUSED.labels(site.name).set(is_refused)
-            if watch and not is_busy and (watch.is_asked or seconds >= self._look_seconds):
-                self._visited_at[site.name] = time.monotonic()
+            if watch and not is_busy and (watch.is_asked or (room > 0 and seconds >= self._look_seconds)):
+                room, self._visited_at[site.name] = room - 1, time.monotonic()
                 self.polls.start(site.name, partial(self._poll, ports, site, watch))
 
     def _poll(self, ports: Ports, site: Site, watch: Watch) -> None:
@@ -156,12 +163,18 @@ class ListWatcher:
         if watch.is_asked:
             report(site.name, file.import_now(is_asked=True))
             return
+        state = site, watch, _size_and_times(ports.home / watch.path)
+        settled, until = self._settled.get(site.name, (None, 0))
+        if state == settled and time.monotonic() < until:
+            return
+        self._settled.pop(site.name, None)
         with file.snapshot() as (look, copy):
             before, self._looks[site.name] = self._looks.get(site.name), look
             if not look.unreachable:
                 self._reported.pop(site.name, None)
             # A refused file that went and came back is judged again, so that it can be confirmed again.
             if look.fingerprint == watch.judged and not (watch.unreachable and watch.trouble):
+                self._settled[site.name] = state, time.monotonic() + _LOOKS_A_READING * self._look_seconds
                 if watch.unreachable:
                     with ports.database.transaction() as db:
                         list_watches.set_state(db, site.name, unreachable=None)
@@ -194,6 +207,13 @@ def report(site: str, verdict: ListChange | Refusal | None) -> None:
         log.warning("list_refused", site=site, cause=cause, way=verdict.source.way, confirm_id=verdict.confirm_id)
     elif verdict:
         log.info("list_replaced", site=site, **{**vars(verdict), "warnings": len(verdict.warnings)})
+
+
+def _size_and_times(path: Path) -> tuple[int, ...] | None:
+    with suppress(OSError, ValueError):  # reading it then tells why
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 def _copy(path: Path, copy: BinaryIO) -> None:

@@ -6,16 +6,19 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import zipfile
 from contextlib import closing
 from email.message import EmailMessage
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 from PIL import Image
+from sqlalchemy import event
 
 from awbflow.db import tables
 from awbflow.domain.errors import Refused, Unavailable
@@ -30,10 +33,13 @@ from awbflow.operations.target_folder import MARKER
 from awbflow.queue import pauses
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
+from awbflow_ingress import list_watcher
 from awbflow_ingress.hot_folder import watcher
 from awbflow_ingress.hot_folder.completeness import Completeness, CompletenessChecker
 from awbflow_ingress.hot_folder.inbox import Inbox, QuietPeriods
 from awbflow_ingress.hot_folder.layout import CLAIMS
+from awbflow_ingress.mail import stage as mail_stage
+from awbflow_ingress.paperless import stage as paperless
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
 from tests.support.basics import eventually, rows, working
@@ -301,6 +307,53 @@ def test_a_vanished_folder_is_an_alarm_that_holds_up_no_other_site(embedded, fol
         assert not (tmp_path / "share").exists()
         (tmp_path / "share").mkdir()
         eventually(lambda: not is_alarmed())
+
+
+def many_sites(ports, tmp_path, count):
+    folders = [tmp_path / f"share-{number}" for number in range(count)]
+    with ports.database.transaction() as db:
+        for one in folders:
+            one.mkdir()
+            sites.create(db, replace(sites.get(db, "yyz"), name=one.name, channels={"inbox": FolderChannel(str(one))}))
+    return folders
+
+
+@pytest.mark.parametrize("is_flooded", [False, True])
+def test_many_hung_or_flooded_folders_hold_up_no_other_site(embedded, folder, tmp_path, monkeypatch, is_flooded):
+    def poll(inbox, poll=Inbox.poll, **options):
+        if inbox.site == "yyz":
+            return poll(inbox, **options)
+        busy.append(inbox.site)
+        return not over.wait(0.02 if is_flooded else 90)
+
+    busy, over, others = [], threading.Event(), many_sites(embedded, tmp_path, 20)
+    monkeypatch.setattr(Inbox, "poll", poll)
+    watch(embedded, "yyz", folder)
+    with watching(embedded):
+        eventually(lambda: len(set(busy)) == len(others))
+        (folder / "scan.pdf").write_bytes(PDF)
+        eventually(lambda: received(embedded))
+        assert is_flooded or len(busy) == len(others)
+        over.set()
+
+
+def test_idle_sites_cost_no_query_and_no_thread_each(ports, tmp_path, monkeypatch):
+    def poll(inbox, poll=Inbox.poll, **options):
+        threads.append(sum(one.name == "inbox" for one in threading.enumerate()))
+        return poll(inbox, **options)
+
+    threads, queries, folders = [], [], many_sites(ports, tmp_path, 30)
+    monkeypatch.setattr(Inbox, "poll", poll)
+    monkeypatch.setattr(watcher, "_SHORTEST_REST", 0.01)
+    with closing(inbox := watcher.stage(Settings())):
+        inbox.tick(ports)
+        event.listen(ports.database.engine, "before_cursor_execute", count := lambda *_: queries.append(1))
+        for stage in inbox, list_watcher.stage(Settings()), paperless.stage(Settings()), mail_stage.stage(Settings()):
+            stage.tick(ports)
+        eventually(lambda: len(threads) > 5 * len(folders))
+    event.remove(ports.database.engine, "before_cursor_execute", count)
+    assert len(queries) < len(folders)
+    assert median(threads) < len(folders) / 2
 
 
 def test_two_sites_cannot_have_one_hot_folder(embedded, folder):

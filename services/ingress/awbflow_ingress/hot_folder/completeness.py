@@ -2,9 +2,11 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
+from tempfile import TemporaryFile
 from threading import Lock
 
 from awbflow.domain.errors import Failed
@@ -54,9 +56,14 @@ class CompletenessChecker:
                 return _check_mail(head, tail)
             if size > self._limits.file_bytes or kind not in (PDF, ZIP, OLE, *PICTURES):
                 return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
-            with suppress(Failed), self._sandbox_turn:  # a failure of ours is for render to report
-                if not self._sandbox.run("is_whole", bool, {"kind": kind.name}, source=file, steps=self._limits.pages):
-                    return Completeness.UNFINISHED
+            with TemporaryFile() as copy:  # all sites share the sandbox, so it must not wait on a share
+                file.seek(0)
+                shutil.copyfileobj(file, copy)
+                copy.seek(0)
+                with suppress(Failed), self._sandbox_turn:  # a failure of ours is for render to report
+                    asked = {"kind": kind.name}
+                    if not self._sandbox.run("is_whole", bool, asked, source=copy, steps=self._limits.pages):
+                        return Completeness.UNFINISHED
         return Completeness.WHOLE
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ The claim's name is its source, so taking up an abandoned claim again makes no s
 
 import errno
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -71,7 +71,9 @@ class Inbox:
         self._kept = ReceivedFiles(path, periods.unfinished)
         self._device: int | None = None
 
-    def poll(self, *, subfolders: bool = False, left_alone: Collection[Path] = ()) -> bool:
+    def poll(
+        self, *, subfolders: bool = False, left_alone: Collection[Path] = (), is_paused: Callable[[], bool] = bool
+    ) -> bool:
         """Lists the folder and takes its finished files, urgent first. True if some are left for the next poll."""
         self._check_mounted()
         self._kept.recheck()
@@ -85,6 +87,8 @@ class Inbox:
         # Until the longest quiet period ends, a file that will not move is taken to be locked by its writer.
         errors += [one.error for one in seen if one.error and one.quiet >= self._periods.unfinished]
         self.obstacle = f"a subfolder or file: {errors[0].strerror}" if errors else None
+        if not seen or is_paused():  # asked only now, so that an empty folder costs no query
+            return False
 
         ends_at = time.monotonic() + _SECONDS_PER_POLL
         for one in seen:

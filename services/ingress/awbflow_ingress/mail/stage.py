@@ -17,7 +17,7 @@ from awbflow.infra.telemetry import metrics
 from awbflow.infra.telemetry.logs import describe
 from awbflow.operations.intake import Intake, SiteDisabled
 from awbflow.sites import store as sites
-from awbflow.worker.background import BackgroundTasks
+from awbflow.worker.background import BackgroundTasks, share_of_tick
 from awbflow.worker.stage import Stage
 from awbflow.worker.unavailable import Stopping
 from awbflow_ingress.mail import schedule
@@ -69,14 +69,15 @@ class MailPoller:
         self._credentials = {
             one: self._credentials.get(one) or Credentials(dict(one.references), ports.home) for one in wanted
         }
+        room = share_of_tick(len(wanted), self._settings.mail_poll_seconds)
         for mailbox, credentials in self._credentials.items():
             standing = standings.get(key := (mailbox.site, mailbox.name))
             metrics.MAILBOX_FAILING.labels(*key).set(bool(standing and standing.trouble))
-            if not self.polls.is_running(key) and (standing is None or standing.due_at <= now()):
+            if room and not self.polls.is_running(key) and (standing is None or standing.due_at <= now()):
                 with ports.database.transaction() as db:
                     is_ours = schedule.claim(db, *key, self._lease)
                 if is_ours:
-                    failures = standing.failures if standing else 0
+                    room, failures = room - 1, standing.failures if standing else 0
                     self.polls.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
 
     def _poll_and_reschedule(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:

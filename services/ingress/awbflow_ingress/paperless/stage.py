@@ -48,7 +48,7 @@ class FetchWorker:
 
     def start_due(self, ports: Ports) -> None:
         with ports.database.reading() as db:
-            due = [site.name for site in sites.every(db) if site.paperless and _next_notice(db, site)]
+            due = [name for name in fetch_queue.sites_due(db) if _next_notice(db, sites.get(db, name))]
         for site in due:
             if not (self.polls.is_running(site) or is_resting(self._outages.get(site))):
                 self.polls.start(site, partial(self.fetch_due, ports, site))

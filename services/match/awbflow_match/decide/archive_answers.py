@@ -50,6 +50,10 @@ def set_waiting(db: Connection, site: str, event: Candidates, pinned: ArchiveAns
         db.execute(upsert(db, archive_questions).values(**case, site=site, awb=said.value, asked_at=now()))
 
 
+def sites_waiting(db: Connection) -> set[str]:
+    return set(db.scalars(select(archive_questions.c.site).distinct()))
+
+
 def awaited(db: Connection, site: str, most: int | None = None) -> list[str]:
     """The numbers that files wait to hear of, oldest first."""
     query = select(archive_questions.c.awb).filter_by(site=site).order_by(archive_questions.c.asked_at)

@@ -68,16 +68,17 @@ class ArchiveLookup:
     def tick(self, ports: Ports) -> None:
         """Has waiting cases decided again once the archive is back, and prunes expired answers."""
         with ports.database.reading() as db:
-            every = sites.every(db)
+            asking = list(filter(asks_archive, every := sites.every(db)))
+            names = archive_answers.sites_waiting(db) if asking else set()
             waiting = [
-                (site, archive_answers.awaited(db, site.name, _CASES_PER_TICK)) for site in filter(asks_archive, every)
+                (site, archive_answers.awaited(db, site.name, _CASES_PER_TICK)) for site in asking if site.name in names
             ]
         for site in every:
             self._archives.check_token(site)
         for site, awbs in waiting:
             if back := [awb for awb in awbs if self._archives.is_available(site, awb)]:
                 _ask_again(ports, site, back)
-        if waiting and monotonic() >= self._prune_at:
+        if asking and monotonic() >= self._prune_at:
             with ports.database.transaction() as db:
                 archive_answers.prune(db)
             self._prune_at = monotonic() + _PRUNE_SECONDS
