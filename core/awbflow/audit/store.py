@@ -26,7 +26,7 @@ def record(db: Connection, site: str, actor: str, action: str, subject: str | No
         salt, text = secrets.token_hex(16), as_text(str(why))
         facts[WHY] = digest = hash_of_reason(salt, text)
         statements.add(db, audit_reasons, about | {"hash": digest, "salt": salt, "text": text})
-    statements.add(db, audit, about | {"at": now(), "actor": actor, "action": action, "facts": facts})
+    statements.add_at_commit(db, audit, about | {"at": now(), "actor": actor, "action": action, "facts": facts})
 
 
 def head(db: Connection, site: str) -> Head:

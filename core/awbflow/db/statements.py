@@ -9,12 +9,21 @@ from typing import Any
 
 from sqlalchemy import Connection, CursorResult, Delete, Executable, Select, Table, Update, bindparam, insert, update
 
-from awbflow.db.database import upsert_in
+from awbflow.db.database import CommitStep, commit_step, upsert_in
 
 Values = Mapping[str, Any]
 Found = CursorResult[*tuple[Any, ...]]
 Filterable = Select[*tuple[Any, ...]] | Update | Delete
 _KEPT = 512
+
+
+class _Inserting(CommitStep):
+    def __init__(self) -> None:
+        self.rows: dict[Executable, list[Values]] = {}
+
+    def before_commit(self, db: Connection) -> None:
+        for statement, rows in self.rows.items():
+            db.execute(statement, rows)
 
 
 def where(db: Connection, statement: Filterable, values: Values | None = None, /, **equal: object) -> Found:
@@ -29,6 +38,13 @@ def change(db: Connection, table: Table, values: Values, /, **equal: object) -> 
 
 def add(db: Connection, table: Table, values: Values | Sequence[Values]) -> None:
     db.execute(_insert(table), values)
+
+
+def add_at_commit(db: Connection, table: Table, *rows: Values, if_new: bool = False) -> None:
+    """Inserts rows as the transaction ends, all of a table's in one statement. Until then no query sees them."""
+    statement = _insert_if_new(db.dialect.name, table) if if_new else _insert(table)
+    if rows:
+        commit_step(db, _Inserting).rows.setdefault(statement, []).extend(rows)
 
 
 def add_if_new(db: Connection, table: Table, values: Values) -> Any:
