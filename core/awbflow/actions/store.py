@@ -1,6 +1,6 @@
 """The queue of actions. Each is committed with its cause, and carried out by the outbox service."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from datetime import timedelta
 from typing import Any
@@ -32,12 +32,16 @@ _NEXT_PLACE = _NEXT_PLACE.order_by(*_PLACE).limit(1)
 _DUE = select(actions.c.id).where(OPEN, actions.c.due_at <= bindparam("now"), ~IS_BEHIND_ANOTHER)
 _DUE = _DUE.order_by(actions.c.due_at, actions.c.number).limit(1)
 _DUE_LOCKED = _DUE.with_for_update(key_share=True, skip_locked=True)
-_ATTEMPT = update(actions).values(attempts=actions.c.attempts + 1).returning(*COLUMNS)
-_CHANGE_OPEN = update(actions).where(OPEN).returning(actions.c.number)
+_UNTRIED_COPIES = _DUE_LOCKED.filter_by(kind=Kind.PUT, folder=PROCESSED, attempts=0).limit(15)
+_AMONG = actions.c.id.in_(bindparam("ids"))
+_ATTEMPT = update(actions).where(_AMONG).values(attempts=actions.c.attempts + 1).returning(*COLUMNS)
+_CHANGE_OPEN = update(actions).where(OPEN).returning(actions.c.id, actions.c.number)
+_FINISH = _CHANGE_OPEN.where(_AMONG)
 _END_ATTEMPT = update(action_attempts).where(action_attempts.c.result.is_distinct_from(Result.DONE))
+_END_ATTEMPT = _END_ATTEMPT.filter_by(action_id=bindparam("of"), number=bindparam("attempt"))
 _FOLDER_PATH = actions.c.staged_in["path"].as_string()
-_LEAVE_LINES = delete(action_lines)
-_FILED_FROM = select(filings.c.submission_id).join(processed).where(processed.c.id == bindparam("id"))
+_LEAVE_LINES = delete(action_lines).where(action_lines.c.action.in_(bindparam("numbers")))
+_FILED_FROM = select(processed.c.id, filings.c.submission_id).join(filings).where(processed.c.id.in_(bindparam("ids")))
 
 
 def add(db: Connection, about: Iterable[str], delay: timedelta = timedelta(), **values: Any) -> None:
@@ -81,12 +85,23 @@ def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | 
     return start_attempt(db, action_id, lease) if action_id else None
 
 
+def claim_with(db: Connection, first: Action, lease: timedelta) -> list[Action]:
+    """If this is the first attempt at a copy in PROCESSED, starts that of other such copies, which are most actions."""
+    if (first.kind, first.folder, first.attempts) != (Kind.PUT, PROCESSED, 1):
+        return []
+    ids = statements.where(db, _UNTRIED_COPIES, {"now": now()}, site=first.site, target=first.target).scalars().all()
+    return _start_attempts(db, list(ids), lease) if ids else []
+
+
 def start_attempt(db: Connection, action_id: str, lease: timedelta, by: str | None = None) -> Action:
-    action = from_row(statements.where(db, _ATTEMPT, {"due_at": now() + lease}, id=action_id).one())
-    statements.add(
-        db, action_attempts, {"action_id": action.id, "number": action.attempts, "started_at": now(), "by": by}
-    )
-    return action
+    return _start_attempts(db, [action_id], lease, by)[0]
+
+
+def _start_attempts(db: Connection, ids: list[str], lease: timedelta, by: str | None = None) -> list[Action]:
+    started = {row.id: from_row(row) for row in db.execute(_ATTEMPT, {"ids": ids, "due_at": now() + lease})}
+    rows = [{"action_id": one.id, "number": one.attempts, "started_at": now(), "by": by} for one in started.values()]
+    statements.add(db, action_attempts, rows)
+    return [started[one] for one in ids]
 
 
 def mark_staged(
@@ -108,14 +123,21 @@ def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
 
 
 def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE, by: str = SYSTEM) -> None:
-    """Marks an action done or dropped. A receipt counts even if its attempt was overtaken."""
-    awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
-    since = now() if awaits_collection and action.name.endswith(".pdf") else None
-    ending = {"state": State(result), "done_at": now(), "cause": None, "uncollected_since": since}
-    if number := statements.where(db, _CHANGE_OPEN, ending, id=action.id).scalar():
-        statements.where(db, _LEAVE_LINES, action=number)
-        _record(db, action, by, "action.delivered" if result is Result.DONE else "action.dropped")
-    _end_attempt(db, action, result, receipt)
+    finish_all(db, {action: receipt}, result, by)
+
+
+def finish_all(db: Connection, receipts: Mapping[Action, str], result: Result = Result.DONE, by: str = SYSTEM) -> None:
+    """Marks actions done or dropped. A receipt counts even if its attempt was overtaken."""
+    awaited = {one.id for one in receipts if result is Result.DONE and _is_batch_pdf(one)}
+    numbers: dict[str, int] = {}
+    for ids, since in (awaited, now()), ({one.id for one in receipts} - awaited, None):
+        ending = {"state": State(result), "done_at": now(), "cause": None, "uncollected_since": since}
+        numbers.update(db.execute(_FINISH, {"ids": list(ids), **ending}).all() if ids else ())
+    if numbers:
+        db.execute(_LEAVE_LINES, {"numbers": list(numbers.values())})
+        what = "action.delivered" if result is Result.DONE else "action.dropped"
+        _record(db, [one for one in receipts if one.id in numbers], by, what)
+    _end_attempts(db, receipts, result)
 
 
 def postpone(
@@ -131,8 +153,8 @@ def postpone(
         values["state"] = State.UNKNOWN if action.state is State.SENDING else action.state
     is_ours = _change(db, action, **values)
     if is_ours and values.get("state") is State.UNKNOWN and action.state is not State.UNKNOWN:
-        _record(db, action, SYSTEM, "action.left_unknown")
-    _end_attempt(db, action, result, answer or cause)
+        _record(db, [action], SYSTEM, "action.left_unknown")
+    _end_attempts(db, {action: answer or cause}, result)
     return is_ours
 
 
@@ -168,18 +190,23 @@ def forget_former_folders(db: Connection, site: str, target: str, path: str) -> 
     db.execute(theirs.where(path != _FOLDER_PATH).values(uncollected_since=None, missing_at=now()))
 
 
-def _record(db: Connection, action: Action, by: str, what: str) -> None:
-    """Writes the audit entry, without the file's name, which may be its sender's."""
-    facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name}
-    subject = action.subject_id
-    if action.folder == PROCESSED:  # such a file has an id of its own
-        subject = db.scalar(_FILED_FROM, {"id": subject}) or subject
-    audit.record(db, action.site, by, what, subject, action_id=action.id, **facts)
+def _is_batch_pdf(action: Action) -> bool:
+    return (action.kind, action.folder) == (Kind.PUT, PENDING_PRINT) and action.name.endswith(".pdf")
 
 
-def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:
-    ending = {"ended_at": now(), "result": result, "detail": detail}
-    statements.where(db, _END_ATTEMPT, ending, action_id=action.id, number=action.attempts)
+def _record(db: Connection, ended: list[Action], by: str, what: str) -> None:
+    """Writes the audit entries, without the files' names, which may be their senders'."""
+    copies = [one.subject_id for one in ended if one.folder == PROCESSED]  # such a file has an id of its own
+    filed_from = dict(db.execute(_FILED_FROM, {"ids": copies}).all() if copies else ())
+    for one in ended:
+        facts = {"action_id": one.id, "target": one.target, "kind": one.kind, "what": one.folder or one.name}
+        audit.record(db, one.site, by, what, filed_from.get(one.subject_id, one.subject_id), **facts)
+
+
+def _end_attempts(db: Connection, details: Mapping[Action, str], result: Result) -> None:
+    ending = {"ended_at": now(), "result": result}
+    rows = [ending | {"of": one.id, "attempt": one.attempts, "detail": detail} for one, detail in details.items()]
+    db.execute(_END_ATTEMPT, rows)
 
 
 def _change(db: Connection, action: Action, **values: Any) -> bool:

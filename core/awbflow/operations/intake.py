@@ -19,6 +19,7 @@ from awbflow.domain.formats import flaw_in, is_valid
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.priorities import Priority
 from awbflow.domain.topology import STAGE_OF_CHANNEL
 from awbflow.infra.disk import disk_outages, scratch_file, sha256_of
 from awbflow.infra.messages.envelope import Envelope
@@ -65,6 +66,8 @@ class Arrival:
     """Where it lay, within the inbox or the path that was given."""
     awb: str | None = None
     """What its sender says that it belongs to, as `given_awb` returns it."""
+    is_bulk: bool = False
+    """Nobody waits for it, as in a backfill."""
 
     def source_key(self, identity: str = "") -> str:
         return derived_id(self.channel, ascii(self.source), self.identity or identity, *filter(None, [self.awb]))
@@ -149,7 +152,7 @@ class Intake:
         parent = arrival.traceparent or traces.root_of(submission_id)
         with traces.span("receive", parent, is_root=not arrival.traceparent, **facts):
             if not isinstance(content, Reason):
-                with self.ports.database.transaction() as db:
+                with self.ports.database.autocommit() as db:
                     sha256, (original,) = identity, pending_objects.reserve(db, site)
                 self.ports.objects.put(original, content)
             known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
@@ -178,7 +181,9 @@ class Intake:
             if submission.sha256 and submission.original:
                 pending_objects.confirm(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)
-                priority = overflow.priority_for(db, submission.site, submission.size)
+                priority = (
+                    Priority.BULK if arrival.is_bulk else overflow.priority_for(db, submission.site, submission.size)
+                )
                 outbox.add(db, Envelope.new(submission.site), event, priority)
             elif refusal:
                 decisions.quarantine(db, submission.site, submission.id, refusal)

@@ -6,7 +6,8 @@ The marker's name is random and kept in the database, so a marker in any other f
 import ctypes
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from io import BytesIO
 from pathlib import Path
@@ -56,6 +57,7 @@ class TargetFolder:
         self._target = target
         self._root = home / target.path
         self._may_mark = may_mark
+        self._settled: dict[str, Mark] = {}
 
     def trouble(self) -> FolderFault | None:
         try:
@@ -66,10 +68,17 @@ class TargetFolder:
             return FolderFault(f"{self._root}: {error.strerror}")
         return None
 
-    def verify(self, folders: Iterable[str]) -> datetime | None:
+    def verify(self, folders: Collection[str]) -> datetime | None:
         """Raises WrongFolder or OSError unless these output folders can be used. Returns when one was last replaced."""
+        if self._settled:  # while the same markers are there, the database has nothing to add
+            with suppress(WrongFolder):
+                return self._verify_all(folders, self._settled)
         with self._database.reading() as db:
             marks = folder_marks.of(db, self._target)
+        self._settled = {} if any(one.next_mark for one in marks.values()) else marks
+        return self._verify_all(folders, marks)
+
+    def _verify_all(self, folders: Collection[str], marks: dict[str, Mark]) -> datetime | None:
         replaced = [self._verify_root(marks.get(self._target.path))]
         for name in folders:  # one that is a share of its own can vanish alone
             path, folder = f"{self._target.path}/{name}", self._root / name

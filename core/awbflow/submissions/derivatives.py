@@ -55,7 +55,7 @@ class Derivatives:
     def store(self, contents: dict[str, BinaryIO | Reading]) -> None:
         """Writes them in order. They are recorded first, so that no object exists which erasure could not find."""
         same = {"site": self._site, "sha256": self._sha256, "recorded_at": now()}
-        with self._ports.database.transaction() as db:
+        with self._ports.database.autocommit() as db:
             statements.add_those_new(db, derivatives, [same | {"key": key} for key in contents])
         for key, content in contents.items():
             self._ports.objects.put(key, _encoded(content) if isinstance(content, Reading) else content)

@@ -16,7 +16,7 @@ from awbflow_outbox.targets import folder
 from awbflow_outbox.targets.attempt import Attempt, LeaseLost
 from awbflow_outbox.targets.rename import rename_without_replacing
 from tests.support.basics import rows
-from tests.support.deliveries import carry, crash_at, deliver, held, order, states
+from tests.support.deliveries import Crash, carry, crash_at, deliver, every, held, order, results, states
 
 MINUTE = timedelta(minutes=1)
 
@@ -126,3 +126,39 @@ def test_the_rename_itself_never_replaces(tmp_path):
     with pytest.raises(FileExistsError):
         rename_without_replacing(tmp_path / "a", tmp_path / "b")
     assert held(tmp_path) == {"a": b"a", "b": b"b"}
+
+
+def copies(ports, how_many):
+    for serial in range(how_many):
+        order(ports, b"%d" % serial, f"{serial}.pdf", folder="PROCESSED")
+    return {f"{serial}.pdf": b"%d" % serial for serial in range(how_many)}
+
+
+def test_copies_go_several_at_a_time_and_a_crash_among_them_repeats_none(ports, monkeypatch):
+    wanted, tray, real = copies(ports, 5), ports.home / "out" / "yyz" / "PROCESSED", folder.rename_without_replacing
+
+    def rename(staged, path):
+        real(staged, path)
+        if path.name == "2.pdf":
+            raise Crash
+
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "rename_without_replacing", rename)
+        with pytest.raises(Crash):
+            carry(ports, once=True)
+    for name in "0.pdf", "1.pdf", "2.pdf":
+        assert (tray / name).read_bytes() == wanted.pop(name)
+        (tray / name).unlink()  # collected
+    deliver(ports)
+    assert held(tray) == wanted
+    assert states(ports, "folder") == ["done"] * 5
+
+
+def test_copies_that_were_claimed_together_all_wait_when_their_target_is_down(ports):
+    wanted, root = copies(ports, 3), ports.home / "out" / "yyz"
+    root.rmdir()
+    carry(ports)
+    assert [results(ports, one.id) for one in every(ports)] == [["failed"]] * 3
+    root.mkdir()
+    deliver(ports)
+    assert held(root / "PROCESSED") == wanted

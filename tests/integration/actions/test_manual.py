@@ -40,7 +40,7 @@ def test_it_takes_a_message_and_answers_the_look_up(embedded, books, monkeypatch
 
     key = post(embedded, "März 発票")
     with monkeypatch.context() as patch:
-        patch.setattr(sender, "_finish", die)
+        patch.setattr(sender, "_settle", die)
         with pytest.raises(Crash):
             carry(embedded)
     deliver(embedded)

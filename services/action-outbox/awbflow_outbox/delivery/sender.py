@@ -1,4 +1,4 @@
-"""Sends one action to its target, and records the result, with retry backoff and a pause for a target that is down."""
+"""Sends actions to their target, and records the results, with retry backoff and a pause for a target that is down."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,6 +37,8 @@ log = structlog.get_logger()
 _FIRST_WAIT, _LONGEST_REST, _LONGEST_WAIT = 0.5, 60, 300  # seconds
 _MOST_WITHOUT_LISTING, _AT_A_TIME = 10, 500  # batches
 _NAMES_PER_LOOKUP = 10  # asking for one file costs about as much as listing so many
+Ending = str | Undeliverable | DeliveryError
+"""Of an attempt: its receipt, or why it has none."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Sender:
     """The attempts that are under way, and when the lease of each ends."""
 
     def send_next(self, site: str, target: str) -> bool:
-        """Claims and attempts a target's next action. Returns whether to go on with this target."""
+        """Claims and attempts a target's next action, or its next few. Returns whether to go on with this target."""
         with self.ports.database.transaction() as db:
             outage = outages.get(db, site, target)
             if is_resting(outage) or pauses.is_paused(db, "deliver"):
@@ -57,28 +59,33 @@ class Sender:
                 return False
             owner = sites.get(db, site)
             action = sequence.set_apart(db, owner, action) if action.kind is Kind.REFRESH else action
-            attempt = Attempt(self.ports, owner, action, timedelta(seconds=self.settings.delivery_timeout_seconds))
-        about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
-        try:
-            with traces.span(f"action {action.kind}", traces.root_of(action.subject_id), is_root=False, **about):
-                receipt = self._send(attempt)
-        except LeaseLost:
-            return True
-        except Undeliverable as why:
-            self._record(partial(_finish, action, str(why), outage, result=Result.DROPPED))
-            metrics.DELIVERIES.labels(site, target, Result.DROPPED).inc()
-            log.warning("not_delivered", result=Result.DROPPED.value, kind=action.kind.value, **about)
-            return True
-        except DeliveryError as failure:
-            failure.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
-            self._record(partial(_schedule_retry, action, failure, outage))
-            metrics.DELIVERIES.labels(site, target, failure.result).inc()
-            log.warning("not_delivered", result=failure.result.value, cause=failure.cause, **about)
-            return not failure.is_outage
-        self._record(partial(_finish, action, receipt, outage))
-        metrics.DELIVERIES.labels(site, target, Result.DONE).inc()
-        log.info("delivered", kind=action.kind.value, folder=action.folder, **about)
-        return True
+            claimed = [action, *([] if outage else actions.claim_with(db, action, self._lease))]
+        endings = self._send_each(owner, claimed)
+        self._record(partial(_settle, endings, outage))
+        for action, ending in endings.items():
+            _report(action, ending)
+        return _outage_among(endings) is None
+
+    def _send_each(self, site: Site, claimed: list[Action]) -> dict[Action, Ending]:
+        """A crash before these are recorded repeats no file, since each was committed as staged before it appeared."""
+        endings: dict[Action, Ending] = {}
+        timeout = timedelta(seconds=self.settings.delivery_timeout_seconds)
+        for action in claimed:
+            if down := _outage_among(endings):
+                endings[action] = DeliveryError(down.cause, is_outage=True)
+                continue
+            root = traces.root_of(action.subject_id)
+            try:
+                with traces.span(f"action {action.kind}", root, is_root=False, **_about(action)):
+                    endings[action] = self._send(Attempt(self.ports, site, action, timeout))
+            except LeaseLost:
+                continue
+            except Undeliverable as why:
+                endings[action] = why
+            except DeliveryError as failure:
+                failure.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
+                endings[action] = failure
+        return endings
 
     def look_for_collected(self, site: str, target: str) -> int:
         """Records which of a target's batches have left it. Returns what that cost, in names read."""
@@ -182,10 +189,38 @@ def _target_of(site: Site, action: Action) -> Target | None:
     return then if has_moved else current
 
 
-def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection, result: Result = Result.DONE) -> None:
-    actions.finish(db, action, receipt, result)
-    if outage:
-        outages.end(db, site=action.site, target=action.target)
+def _about(action: Action) -> dict[str, str]:
+    return {"site": action.site, "target": action.target, "subject_id": action.subject_id, "action_id": action.id}
+
+
+def _outage_among(endings: dict[Action, Ending]) -> DeliveryError | None:
+    return next((one for one in endings.values() if isinstance(one, DeliveryError) and one.is_outage), None)
+
+
+def _settle(endings: dict[Action, Ending], outage: Outage | None, db: Connection) -> None:
+    if receipts := {action: ending for action, ending in endings.items() if isinstance(ending, str)}:
+        actions.finish_all(db, receipts)
+    for action, ending in endings.items():
+        if isinstance(ending, DeliveryError):
+            _schedule_retry(action, ending, outage, db)
+            continue
+        if isinstance(ending, Undeliverable):
+            actions.finish(db, action, str(ending), Result.DROPPED)
+        if outage:
+            outages.end(db, site=action.site, target=action.target)
+
+
+def _report(action: Action, ending: Ending) -> None:
+    if isinstance(ending, DeliveryError):
+        result = ending.result
+        log.warning("not_delivered", result=result.value, cause=ending.cause, **_about(action))
+    elif isinstance(ending, Undeliverable):
+        result = Result.DROPPED
+        log.warning("not_delivered", result=result.value, kind=action.kind.value, **_about(action))
+    else:
+        result = Result.DONE
+        log.info("delivered", kind=action.kind.value, folder=action.folder, **_about(action))
+    metrics.DELIVERIES.labels(action.site, action.target, result).inc()
 
 
 def _schedule_retry(action: Action, failure: DeliveryError, outage: Outage | None, db: Connection) -> None:

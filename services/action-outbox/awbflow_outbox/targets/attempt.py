@@ -89,6 +89,6 @@ class Attempt:
         self._commit(lambda db: actions.mark_sending(db, self.action, 2 * self.timeout))
 
     def _commit(self, change: Callable[[Connection], bool]) -> None:
-        with self.ports.database.transaction() as db:
+        with self.ports.database.autocommit() as db:
             if not change(db):
                 raise LeaseLost

@@ -39,7 +39,7 @@ def _rate_limited_site(request: Request, app: AppContext, key: CallerKey) -> Sit
         site = sites.get(db, key.site)
     per_minute = (site.http and site.http.requests_per_minute) or app.settings.requests_per_minute
     kind = "reading" if request.method in ("GET", "HEAD") else "writing"  # so that polling never holds up files
-    with app.database.transaction() as db:
+    with app.database.autocommit() as db:
         wait = rate_limits.take(db, site.name, kind, per_minute, now())
     if wait:
         detail = f"Site {site.name} may make {per_minute} {kind} requests a minute."
