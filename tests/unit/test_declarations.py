@@ -8,7 +8,7 @@ import pytest
 from awbflow.domain.actions import Kind
 from awbflow.domain.channels import Channel
 from awbflow.domain.targets import NewerTarget, Target
-from awbflow.domain.topology import PAUSABLE, QUEUE_LABELS, REPLAY_STAGES, STAGE_OF_CHANNEL, STAGES
+from awbflow.domain.topology import PAUSABLE, REPLAY_STAGES, STAGE_OF_CHANNEL, STAGES
 from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
 from awbflow.infra.settings import Settings
 from awbflow_admin import wiring
@@ -26,7 +26,8 @@ def test_every_kind_of_target_has_an_adapter_for_what_is_queued_for_it(kind):
 def test_each_row_makes_the_stage_that_it_names(table, topics):
     for name, spec in table.items():
         made = wiring.stages(wiring.Service(spec.service), Settings(), 1, {name: spec})
-        assert {one.name: tuple(one.topics) for one in made if one.consumes or one.name == name} == {name: spec.topics}
+        own = (one for one in made if one.consumes or one.name == name)
+        assert {one.name: tuple(kind.topic for kind in one.consumes) for one in own} == {name: spec.topics}
         assert set(spec.topics) <= set(topics)
 
 
@@ -41,10 +42,9 @@ def test_what_can_be_paused_is_in_the_order_of_the_flow():
     )
 
 
-def test_the_console_has_words_for_each_queue_in_which_a_file_waits():
-    assert {"submitted": "to open"} | dict.fromkeys(("rendered", "ocr-deep"), "for OCR") | (
-        dict.fromkeys(("rendered-text", "ocr-done", "candidates"), "to match")
-    ) == QUEUE_LABELS
+@pytest.mark.parametrize("table", [STAGES, REPLAY_STAGES])
+def test_no_two_stages_read_one_topic(table):
+    assert set(Counter(topic for spec in table.values() for topic in spec.topics).values()) == {1}
 
 
 def test_a_stored_code_finds_its_channel_and_the_stage_that_pauses_it():

@@ -40,7 +40,7 @@ def _settle(ports: Ports, lane: str, times: dict[str, datetime], others: datetim
             if not (old := outbox.sent_before(db, lane, times, others, after, _AT_A_TIME)):
                 return resent
         events = {_identity(decoder, record): row for row, record in old.items() if record.topic in taken}
-        with ports.database.transaction() as db:
+        with ports.database.autocommit() as db:
             closed = attempts.closed_among(db, CONSUMERS, [event for event in events if event])
             lost = {row for event, row in events.items() if event and event not in closed}
             outbox.settle_sent(db, old.keys() - lost, lost)

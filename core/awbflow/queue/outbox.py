@@ -134,7 +134,7 @@ def claim_due(database: Database, lane: str, most: int, after: datetime | None) 
         firsts = db.execute(_FIRST_OF_EACH, values).one()
     for first, claim in zip(firsts, _CLAIMS, strict=True):
         if first is not None:
-            with database.transaction() as db:
+            with database.autocommit() as db:
                 rows += db.execute(claim, values).all()
     return LeasedRecords([Record(*row[1:]) for row in sorted(rows)], time + LEASE)
 

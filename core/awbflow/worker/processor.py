@@ -13,7 +13,7 @@ from typing import TypeVar
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.domain.errors import BadDocument, Erased, Failed, Unavailable
+from awbflow.domain.errors import BadDocument, Erased, Failed, Locked, Unavailable
 from awbflow.domain.ids import derived_id
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.priorities import priority_of
@@ -39,6 +39,7 @@ from awbflow.worker.unit_of_work import AlreadyDone, UnitOfWork
 
 log = structlog.get_logger()
 T = TypeVar("T")
+_SECONDS_AFTER_LOCK = 2
 
 
 class Processor:
@@ -114,13 +115,15 @@ class Processor:
         """Runs a step of an attempt, and deals with whatever it raises."""
         try:
             try:
-                return self._with_retries(step)
+                return retry_while_unavailable(step, self._heartbeat, self._stop, has_other_work=True)
             except BadDocument as bad:
                 return self._quarantine(attempt, bad)
         except AlreadyDone:
             return Outcome.ALREADY_DONE
         except RetryLater as wish:
             return self._commit(partial(self._retry_policy.retry_later, attempt=attempt, seconds=wish.seconds))
+        except Locked:
+            return self._commit(partial(self._retry_policy.retry_later, attempt=attempt, seconds=_SECONDS_AFTER_LOCK))
         except Stopping:
             raise
         except Failed as failure:

@@ -78,7 +78,7 @@ class Publisher:
 
     def _mark_sent(self, ports: Ports) -> None:
         if self._sent:
-            with ports.database.transaction() as db:
+            with ports.database.autocommit() as db:
                 outbox.mark_sent(db, self._lane, self._sent)
             self._sent = []
 

@@ -1,7 +1,7 @@
 """The unit of work that a stage is given with each event."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 
 from sqlalchemy import Connection
@@ -50,11 +50,12 @@ class UnitOfWork:
 
     def do(self, task: Callable[["UnitOfWork"], None]) -> None:
         if not self.prepare(task):
-            self.commit([self])
+            with self._removing_if_erased():
+                self.commit([self])
 
     def prepare(self, task: Callable[["UnitOfWork"], None]) -> bool:
         """Runs a stage's function. True if that opened a transaction, which has then been committed."""
-        with self._ending:
+        with self._removing_if_erased(), self._ending:
             task(self)
             if self._db is None:
                 return False
@@ -105,14 +106,21 @@ class UnitOfWork:
     def _begin(db: Connection, works: Sequence["UnitOfWork"]) -> None:
         if not attempts.finish(db, [work._job for work in works]):
             raise AlreadyDone
-        if erased := attempts.erased_among(db, [work._subject for work in works]):
-            for remove in (one for work in works if work._subject in erased for one in work.on_erased):
-                remove()
+        if attempts.erased_among(db, [work._subject for work in works]):
             raise Erased
         for work in works:
             work._db = db
             for change in work._writes:
                 work._context.run(change, db)
+
+    @contextmanager
+    def _removing_if_erased(self) -> Iterator[None]:
+        try:
+            yield
+        except Erased:  # after the rollback, since the store may be slow
+            for remove in self.on_erased:
+                remove()
+            raise
 
     def _report(self) -> None:
         for report in self.on_commit:

@@ -59,14 +59,14 @@ def test_a_reading_by_0_1_0_is_made_again(small_station):
     ports = small_station.ports
     file = receive(ports, invoice(awb(1)))
     call(ports, small_station.render, latest(ports, "submitted", file))
-    (key,) = (rendered := latest(ports, "rendered", file)).readings
+    (key,) = (rendered := latest(ports, "ocr-done", file)).readings
     old = msgspec.json.decode(ports.objects.read(key))
     del old["edition"]
     ports.objects.put(key, BytesIO(msgspec.json.encode(old)))
 
     with pytest.raises(MissingObject):  # on which the worker has it rendered again
         call(ports, extract, rendered)
-    for step, topic in ((small_station.render, "submitted"), (extract, "rendered"), (decide, "candidates")):
+    for step, topic in ((small_station.render, "submitted"), (extract, "ocr-done"), (decide, "candidates")):
         call(ports, step, latest(ports, topic, file))
     assert result(ports, file).awb == awb(1)
 
@@ -88,7 +88,7 @@ def test_facts_written_during_an_erasure_do_not_stay(small_station, monkeypatch)
     ports, put = small_station.ports, small_station.ports.objects.put
     file = receive(ports, invoice(awb(1)))
     call(ports, small_station.render, latest(ports, "submitted", file))
-    rendered = latest(ports, "rendered", file)
+    rendered = latest(ports, "ocr-done", file)
 
     def put_late(key, content):
         monkeypatch.undo()

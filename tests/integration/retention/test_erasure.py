@@ -297,7 +297,9 @@ def test_a_failed_attempt_leaves_no_row_that_names_an_erased_file(ports, monkeyp
     if ending != "failed before":
         monkeypatch.setattr(processor.Processor, "_report", erase_once_it_has_failed)
     if ending == "died":
-        monkeypatch.setattr(attempts, "start", lambda db, job: start(db, job) and attempts.History(abandoned=True))
+        monkeypatch.setattr(
+            attempts, "start", lambda *given: dict.fromkeys(start(*given), attempts.History(abandoned=True))
+        )
     with ports.database.transaction() as db:
         outbox.add(db, Envelope.new("yyz"), Candidates(one, "observations"))
     with working(ports, publisher.stage(), Stage("decide", (Candidates,), fail), max_attempts=1, max_deaths=1):

@@ -16,7 +16,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.retention import Extent, Retention, Subject, years_before
 from awbflow.infra.objects import keys
-from awbflow.queue import pauses
+from awbflow.queue import lost_events, pauses
 from awbflow.retention import holds
 from awbflow.sites import store as sites
 from awbflow.submissions import clean_copies, pending_objects
@@ -203,23 +203,24 @@ def test_half_written_files_are_swept(embedded):
     assert (apply(embedded), left.exists(), original.exists()) == ({"orphans": 1}, False, True)
 
 
-def test_sent_events_are_pruned_once_handled_and_their_ids_outlast_the_topics(station, monkeypatch):
+def test_handled_events_ids_outlast_the_topics(station, monkeypatch):
     ports = station.ports
     with station.live():
         station.take("filed", invoice(awb(1)))
     with working(ports, publisher.stage()):
         eventually(lambda: all(row.sent_at for row in rows(ports, tables.outbox)))
-    age(ports, tables.outbox, "sent_at", 2)
+    lost_events.resend(ports, margin=timedelta())
     age(ports, tables.handled, "first_at", 40)
     age(ports, tables.bus_records, "at", 35)
     age(ports, tables.handled, "first_at", -35, tables.handled.c.stage == "decide")
     if not ports.database.is_sqlite:  # Kafka's times cannot be moved, so its records count as from 35 days ago
         monkeypatch.setattr("awbflow_outbox.retention.prune._LONGEST_RETRYING", timedelta(days=42))
 
-    assert (apply(ports)["sent_events"], len(rows(ports, tables.handled))) == (4, 3)
-    assert [(row.topic, row.sent_at) for row in rows(ports, tables.outbox)] == [("matched", None)]  # dedup never ran
+    apply(ports)
+    assert len(rows(ports, tables.handled)) == 3
+    assert [row.topic for row in rows(ports, tables.outbox)] == ["matched"]  # dedup never ran
     if ports.database.is_sqlite:
-        assert [row.topic for row in rows(ports, tables.bus_records) if row.topic != "rendered"] == ["matched"]
+        assert [row.topic for row in rows(ports, tables.bus_records)] == ["matched"]
         station.do(lambda db: db.execute(delete(tables.bus_records)))
     else:
         monkeypatch.setattr("awbflow_outbox.retention.prune._LONGEST_RETRYING", timedelta(days=7))

@@ -241,17 +241,16 @@ def test_every_route_that_changes_something_names_its_key(embedded, tmp_path):
 def test_each_event_is_entered_once_however_often_it_is_delivered(embedded, tmp_path, monkeypatch):
     add_record, sent = outbox.add, []
 
-    def twice(db, envelope, event, **options):
-        add_record(db, envelope, event, **options)
-        row = db.execute(tables.outbox.select().order_by(tables.outbox.c.id.desc())).first()._asdict()
-        db.execute(tables.outbox.insert(), row | {"id": None, "event_id": None, "due_at": envelope.at})
+    def twice(db, envelope, event, *priority):
+        for _ in range(2):
+            add_record(db, envelope, event, *priority)
         sent.append(event.topic)
 
     monkeypatch.setattr(outbox, "add", twice)
     station = Station(embedded, tmp_path / "out" / "yyz")
     with station.live(delivering=True):
         station.take("private.pdf", invoice(ONE))
-    assert {"submitted", "rendered", "candidates", "matched", "deduped", "batch-closed", "batched"} <= set(sent)
+    assert {"submitted", "ocr-done", "candidates", "matched", "deduped", "batch-closed", "batched"} <= set(sent)
     own = [one.action for one in trail(embedded) if one.subject == station.ids["private.pdf"]]
     assert own[:4] == ["submission.received", "submission.read", "decision.made", "filing.screened"]
     assert sorted(own[4:]) == ["action.delivered", "filing.batched"]
