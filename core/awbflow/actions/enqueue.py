@@ -5,10 +5,11 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, case, literal
 
 from awbflow.actions import store as actions
-from awbflow.db import tables
+from awbflow.db import statements, tables
+from awbflow.db.tables.columns import Instant
 from awbflow.domain.actions import Kind, Result, State
 from awbflow.domain.channels import Channel
 from awbflow.domain.filenames import copy_name
@@ -20,6 +21,11 @@ from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 
 _COLUMN = tables.actions.c
+_HURRY_REPORT = (
+    tables.actions.update()
+    .where(actions.OPEN, _COLUMN.kind == literal(Kind.REFRESH.value, literal_execute=True), _COLUMN.attempts == 0)
+    .values(due_at=case((_COLUMN.due_at > bindparam("by"), bindparam("by", type_=Instant)), else_=_COLUMN.due_at))
+)
 
 
 class Message(NamedTuple):
@@ -80,11 +86,11 @@ def take_back(db: Connection, subject_id: str, folder: str) -> None:
 
 
 def refresh(db: Connection, site: Site, subject_id: str, path: str, cause: object, delay: timedelta) -> None:
-    """Queues a report, unless one still waits: each is written from the database when its turn comes."""
+    """Has a report written within `delay`. One that still waits will do, since it reads the database at its turn."""
     folder, name = path.split("/", 1)
     for target in file_targets(site, folder):
-        same = _COLUMN.site == site.name, _COLUMN.target == target, _COLUMN.folder == folder, _COLUMN.name == name
-        if not actions.where(db, actions.OPEN, *same, _COLUMN.attempts == 0, lock=True):
+        same = {"site": site.name, "target": target, "name": name}
+        if not statements.where(db, _HURRY_REPORT, {"by": now() + delay}, **same).rowcount:
             identity = _identity(site, target, subject_id, (), cause, path)
             actions.add(db, [name], delay, **identity, kind=Kind.REFRESH, folder=folder, name=name)
 

@@ -11,7 +11,6 @@ from awbflow.domain.ids import new_id, now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import PROCESSED
 
-_STANDING = select(processed.c.id, processed.c.pages).filter_by(withdrawn_at=None)
 _LAST_NUMBERS = select(
     *(
         select(func.max(number)).filter_by(site=bindparam("site"), awb=bindparam("awb")).scalar_subquery()
@@ -22,11 +21,6 @@ _LAST_NUMBERS = select(
 
 def name_of(awb: str, number: int) -> str:
     return f"{awb}.pdf" if number == 1 else f"{awb}_{number}.pdf"
-
-
-def current(db: Connection, filing_id: str) -> dict[str, list[int]]:
-    """The pages of each of its files, by the file's id."""
-    return {row.id: row.pages for row in statements.where(db, _STANDING, filing_id=filing_id)}
 
 
 def add(db: Connection, site: Site, awb: str, filing_id: str, pages: Sequence[int], key: str) -> None:

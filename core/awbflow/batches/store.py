@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 
 from awbflow.actions import store as actions
 from awbflow.audit import store as audit
@@ -74,13 +74,14 @@ class Series:
         return _add(db, Batch(new_id(), self.site, name, _next_closed_at(db, self.site)))
 
     def save(self, db: Connection) -> None:
-        counters = update(batch_series).filter_by(site=self.site, series=self.name)
-        db.execute(counters.values(last_number=self.last_number, last_seq=self.last_seq))
+        counters = {"last_number": self.last_number, "last_seq": self.last_seq}
+        statements.change(db, batch_series, counters, site=self.site, series=self.name)
 
 
 _COLUMNS = [batches.c[field.name] for field in fields(Batch)]
 _IS_IDLE = (tables.actions.c.attempts == 0) | tables.actions.c.cause.is_not(None)
 _LOCKED_COUNTERS = select(batch_series.c.last_number, batch_series.c.last_seq).with_for_update()
+_LAST_CLOSED_AT = select(batches.c.closed_at).order_by(batches.c.closed_at.desc()).limit(1)
 
 
 def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
@@ -98,7 +99,7 @@ def priority_for(covers: list[CoverEntry]) -> Priority:
 
 def add_covers(db: Connection, batch: Batch, covers: list[CoverEntry]) -> None:
     place = {"batch_id": batch.id, "site": batch.site}
-    db.execute(insert(batch_covers), [place | vars(one) | {"position": at} for at, one in enumerate(covers)])
+    statements.add(db, batch_covers, [place | vars(one) | {"position": at} for at, one in enumerate(covers)])
     audit.record(db, batch.site, SYSTEM, "batch.closed", batch.id, name=batch.name, awbs=[one.awb for one in covers])
     outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), priority_for(covers))
 
@@ -202,9 +203,10 @@ def follows_an_unfinished(db: Connection, batch: Batch) -> bool:
 
 def _next_closed_at(db: Connection, site: str) -> datetime:
     """A time after the site's last batch: batches are ordered by time, and a replica's clock may be behind."""
-    return max([now(), *(last.closed_at + timedelta(microseconds=1) for last in newest(db, 1, batches.c.site == site))])
+    last = statements.where(db, _LAST_CLOSED_AT, site=site).scalar()
+    return max(now(), last + timedelta(microseconds=1)) if last else now()
 
 
 def _add(db: Connection, batch: Batch) -> Batch:
-    db.execute(insert(batches), vars(batch))
+    statements.add(db, batches, vars(batch))
     return batch

@@ -10,13 +10,14 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from awbflow.batches import print_queue, store as batches
+from awbflow.batches import print_queue
 from awbflow.db import tables
 from awbflow.domain.decisions import Disposition, Document
 from awbflow.domain.dispositions import open_pages, pages_of
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.shipment_list import Urgency
+from awbflow.duplicates import screenings
 from awbflow.lists import store as lists
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
@@ -91,5 +92,5 @@ def overdue_for_printing(db: Connection) -> list[tuple[str, str]]:
 
 
 def mark_printing_urgent(db: Connection, site: str, awb: str) -> None:
-    batches.lock_series(db, site)
+    screenings.lock_shipment(db, site, awb)
     print_queue.mark_urgent(db, site, awb)

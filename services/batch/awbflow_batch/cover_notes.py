@@ -11,11 +11,11 @@ from awbflow.domain.printing import Note
 
 _BATCHED = select(filings.c.submission_id, filings.c.awb, batch_parts.c.pages, batches.c.name)
 _BATCHED = _BATCHED.join_from(filings, batch_parts).join(batches)
-_LAST_BATCHED = (
-    _BATCHED.where(filings.c.site == bindparam("site"), filings.c.awb == bindparam("awb"))
+_STANDING = (
+    _BATCHED.with_only_columns(filings.c.awb, batches.c.name)
+    .where(filings.c.site == bindparam("site"), filings.c.awb.in_(bindparam("awbs")))
     .where(filings.c.withdrawn_at.is_(None), batches.c.closed_at > bindparam("since"))
-    .order_by(batches.c.closed_at.desc())
-    .limit(1)
+    .order_by(batches.c.closed_at)
 )
 _WITHDRAWN = (
     _BATCHED.where(filings.c.submission_id.in_(bindparam("ids")))
@@ -24,22 +24,26 @@ _WITHDRAWN = (
 )
 
 
-def notes_on(
-    db: Connection, site: str, awb: str, pages: Collection[tuple[str, int]], continues: str | None, look_back: timedelta
-) -> list[Note]:
-    """A cover's notes. `pages` are those behind it, each as its submission's id and its number there."""
-    notes = _corrections(db, pages)
-    if continues:
-        return [*notes, Note(Note.Kind.CONTINUED, continues)]
-    standing = db.execute(_LAST_BATCHED, {"site": site, "awb": awb, "since": now() - look_back})
-    return notes + [Note(Note.Kind.SUPPLEMENT, row.name) for row in standing]
+class EarlierBatches:
+    """What earlier batches hold of some shipments and submissions."""
 
+    def __init__(
+        self, db: Connection, site: str, awbs: Collection[str], submission_ids: Collection[str], look_back: timedelta
+    ) -> None:
+        standing = db.execute(_STANDING, {"site": site, "awbs": list(awbs), "since": now() - look_back})
+        self._last_batches = {row.awb: row.name for row in standing}
+        # Where each refiled page was last printed. Any copy before that was corrected in its turn.
+        self._corrections = {
+            (row.submission_id, page): Note(Note.Kind.CORRECTION, row.name, row.awb)
+            for row in db.execute(_WITHDRAWN, {"ids": list(submission_ids)})
+            for page in row.pages
+        }
 
-def _corrections(db: Connection, pages: Collection[tuple[str, int]]) -> list[Note]:
-    """A note of where each refiled page was last printed. Any copy before that was corrected in its turn."""
-    last = {
-        (row.submission_id, page): Note(Note.Kind.CORRECTION, row.name, row.awb)
-        for row in db.execute(_WITHDRAWN, {"ids": list({submission_id for submission_id, _ in pages})})
-        for page in row.pages
-    }
-    return list(dict.fromkeys(note for page, note in last.items() if page in pages))
+    def notes_on(self, awb: str, pages: Collection[tuple[str, int]], continues: str | None) -> list[Note]:
+        """A cover's notes. `pages` are those behind it, each as its submission's id and its number there."""
+        notes = list(dict.fromkeys(note for page, note in self._corrections.items() if page in pages))
+        if continues:
+            notes.append(Note(Note.Kind.CONTINUED, continues))
+        elif last := self._last_batches.get(awb):
+            notes.append(Note(Note.Kind.SUPPLEMENT, last))
+        return notes

@@ -1,11 +1,11 @@
 """Adds a filing's kept pages to their site's print queue, and orders their copy in PROCESSED."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, bindparam, select
 
-from awbflow.batches import print_queue, processed_files, store as batches
+from awbflow.batches import print_queue, processed_files
 from awbflow.db import tables
 from awbflow.decisions import store as decisions, urgency
 from awbflow.domain.errors import Failed
@@ -19,10 +19,15 @@ from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_batch.assemble import Assembler
 from awbflow_batch.excerpts import stored_excerpt
 
+_FILE = tables.processed.c
 _SCREENED_FILING = (
-    select(tables.screenings.c.kept_pages, tables.filings.c.clean, *tables.submissions.c["sha256", "pages"])
+    select(
+        *(tables.screenings.c.kept_pages, tables.filings.c.clean, *tables.submissions.c["sha256", "pages", "arrival"]),
+        *(tables.submissions.c.urgent, _FILE.id.label("file_id"), _FILE.pages.label("file_pages")),
+    )
     .join_from(tables.filings, tables.screenings)
     .join(tables.submissions)
+    .outerjoin(tables.processed, (_FILE.filing_id == tables.filings.c.id) & _FILE.withdrawn_at.is_(None))
     .where(tables.filings.c.id == bindparam("id"), tables.filings.c.withdrawn_at.is_(None))
 )
 
@@ -35,6 +40,8 @@ class _ScreenedFiling:
     page_count: int
     files: dict[str, list[int]]
     """The pages of each file that it has in PROCESSED."""
+    arrival: int
+    is_urgent: bool = field(compare=False)
 
     @property
     def stale_files(self) -> list[str]:
@@ -57,22 +64,25 @@ def add_filing(printer: Assembler, event: Deduped, work: UnitOfWork) -> None:
             pass
     pages = standing.new_pages
     key = _file_of(printer, work.ports, work.site, standing, pages) if pages else None
+    work.write(lambda db: _queue(db, work.site, event, standing, key))
 
-    db = work.db
-    screenings.lock_shipment(db, work.site, event.awb)
-    batches.lock_series(db, work.site)
+
+def _queue(db: Connection, name: str, event: Deduped, seen: _ScreenedFiling, key: str | None) -> None:
+    """Queues it unless it has changed since it was `seen`. `key` is of the PDF of its new pages."""
+    screenings.lock_shipment(db, name, event.awb)
     if decisions.lock_filing(db, event.filing_id) is None:
         return
-    if _screened_filing(db, event.filing_id) != standing:
+    if (standing := _screened_filing(db, event.filing_id)) is None or standing != seen:
         raise RetryLater
-    site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
+    site = sites.get(db, name)
     if standing.stale_files:
         processed_files.withdraw(db, event.filing_id, standing.stale_files)
     if key:
-        processed_files.add(db, site, event.awb, event.filing_id, pages, key)
-    print_queue.queue(db, site, event.awb, event.filing_id, submission.arrival, standing.kept)
-    if urgency.is_urgent_under(db, submission, [event.awb]):  # a repeat too: people hurry a file by sending it again
-        print_queue.mark_urgent(db, work.site, event.awb)
+        processed_files.add(db, site, event.awb, event.filing_id, standing.new_pages, key)
+    print_queue.queue(db, site, event.awb, event.filing_id, standing.arrival, standing.kept)
+    file = submissions.get(db, name, event.submission_id) if standing.is_urgent else None
+    if file and urgency.is_urgent_under(db, file, [event.awb]):  # a repeat too: people resend to hurry a file
+        print_queue.mark_urgent(db, name, event.awb)
 
 
 def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
@@ -81,9 +91,10 @@ def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
 
 
 def _screened_filing(db: Connection, filing_id: str) -> _ScreenedFiling | None:
-    if (row := db.execute(_SCREENED_FILING, {"id": filing_id}).first()) is None:
+    if not (rows := db.execute(_SCREENED_FILING, {"id": filing_id}).all()):
         return None
-    return _ScreenedFiling(row.kept_pages, row.clean, row.sha256, row.pages, processed_files.current(db, filing_id))
+    row, files = rows[0], {one.file_id: one.file_pages for one in rows if one.file_id}
+    return _ScreenedFiling(row.kept_pages, row.clean, row.sha256, row.pages, files, row.arrival, row.urgent)
 
 
 def _file_of(printer: Assembler, ports: Ports, site: str, standing: _ScreenedFiling, pages: Sequence[int]) -> str:

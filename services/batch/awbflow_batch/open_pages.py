@@ -21,9 +21,13 @@ def copy(printer: Assembler, event: PagesOpen, work: UnitOfWork) -> None:
     if not (pages and clean and submission.sha256):
         return
     key = stored_excerpt(printer, work.ports, work.site, submission.sha256, clean, pages)
-    submission = submissions.get(work.db, work.site, submission.id, lock=True)
-    if _pages(work.db, submission) == pages:  # or else the decision that changed them has sent an event of its own
-        review_copies.deliver(work.db, submission, pages, key)
+
+    def deliver(db: Connection) -> None:
+        locked = submissions.get(db, work.site, event.submission_id, lock=True)
+        if _pages(db, locked) == pages:  # or else the decision that changed them has sent an event of its own
+            review_copies.deliver(db, locked, pages, key)
+
+    work.write(deliver)
 
 
 def give_up(db: Connection, site: str, event: PagesOpen) -> None:

@@ -3,13 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from sqlalchemy import event
+
 from awbflow.batches import print_queue, store as batches
+from awbflow.db import tables
 from awbflow.domain.decisions import Source
 from awbflow.domain.ids import now
+from awbflow.duplicates import screenings
 from awbflow.infra.settings import Settings
 from awbflow_batch.close_stage import close_due
 from devstack.samples import awb
-from tests.support.print_room import ONE, THREE, TWO
+from tests.support.basics import rows
+from tests.support.print_room import ONE, THREE, TWO, Room
 from tests.support.stages import close_all, flush
 
 AT_ONCE = 1e-6
@@ -103,3 +108,66 @@ def test_replicas_that_queue_flush_and_close_at_once_batch_each_page_once_with_n
         fresh = [one for one in covers if "continued" not in [note.kind for note in one.notes]]
         assert [one.seq for one in fresh] == list(range(1, len(fresh) + 1))
         assert {(one.seq, one.awb) for one in covers} == {(one.seq, one.awb) for one in fresh}
+
+
+def statements_to_close(room, documents):
+    for serial in range(documents):
+        room.add(awb(serial))
+    with room.ports.database.transaction() as db:
+        print_queue.flush(db)
+    asked = []
+    event.listen(room.ports.database.engine, "before_cursor_execute", note := lambda *call: asked.append(call[2]))
+    close_due(Settings(), room.ports)
+    event.remove(room.ports.database.engine, "before_cursor_execute", note)
+    return next(at for at, one in enumerate(asked) if one.startswith("INSERT INTO outbox"))
+
+
+def test_a_batch_of_more_documents_takes_no_more_statements_to_close(small_room):
+    statements_to_close(small_room, 1)
+    assert statements_to_close(small_room, 8) == statements_to_close(small_room, 2)
+
+
+def test_more_withdrawn_parts_than_make_a_queue_due_close_no_batch_and_hide_none(room):
+    withdrawn = [room.add(awb(serial)) for serial in range(5, 10)]
+    room.add(ONE)
+    for one in withdrawn:
+        room.file(one, {})
+    close_all(room.ports, batch_ready_pages=3)
+    assert (room.covers(), len(rows(room.ports, tables.batch_parts))) == ({}, 1)
+
+
+def test_an_urgent_shipment_behind_a_long_queue_goes_first(room):
+    for serial in range(5, 9):
+        room.add(awb(serial))
+    room.add(ONE, urgent=True)
+    close_all(room.ports, batch_pages=2, batch_ready_pages=3)
+    assert list(room.covers().values())[:2] == [[(1, ONE, 1)], [(2, awb(5), 1)]]
+
+
+def test_a_site_whose_lock_is_held_still_queues_and_holds_up_no_other(cluster, printer):
+    room = Room(cluster, printer)
+    room.add(ONE)
+    flush(cluster)
+    with cluster.database.transaction() as frozen:
+        batches.lock_series(frozen, "yyz")
+        room.add(TWO, urgent=True)
+        room.add(THREE)
+        with cluster.database.transaction() as db:
+            for table in tables.batch_parts, tables.filings:
+                db.execute(table.update().filter_by(awb=THREE).values(site="lej"))
+        close_all(cluster, batch_wait_seconds=AT_ONCE)
+        assert sorted(one.site for one in room.batches()) == ["lej", "yyz"]
+    close_all(cluster, batch_wait_seconds=AT_ONCE)
+    assert room.covers()["002"] == [(2, TWO, 1)]
+
+
+def test_a_batch_waits_for_a_shipment_that_is_being_changed_and_uses_no_number(cluster, printer):
+    room = Room(cluster, printer)
+    room.add(ONE)
+    with cluster.database.transaction() as frozen:
+        screenings.lock_shipment(frozen, "yyz", ONE)
+        room.add(TWO)
+        flush(cluster)
+        assert room.covers() == {}
+    close_all(cluster)
+    assert room.covers() == {"001": [(1, ONE, 1), (2, TWO, 1)]}

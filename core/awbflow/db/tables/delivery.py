@@ -37,6 +37,7 @@ actions = Table(
     Index("actions_open_in_order", "site", "number", **where("done_at IS NULL")),
     Index("actions_failing", "site", "number", **where("done_at IS NULL AND cause IS NOT NULL")),
     Index("actions_unknown", "site", "number", **where("done_at IS NULL AND state = 'unknown'")),
+    Index("actions_reports", "site", "target", "due_at", "number", **where("done_at IS NULL AND kind = 'refresh'")),
     Index("actions_by_subject", "subject_id"),
     Index("actions_by_site", "site", "number"),
     Index("actions_by_shipment", "site", "awb", **where("awb IS NOT NULL")),
