@@ -45,7 +45,7 @@ def of_batch(db: Connection, site: Site, batch: Batch) -> None:
 
 def of_decision(db: Connection, submission: Submission, decision: Decision, earlier: Sequence[StoredFiling]) -> None:
     """Orders a decision's messages and correction notices. `submission` and `earlier` are as they stood before it."""
-    site, outcome = sites.get(db, submission.site), decision.outcome
+    site, outcome = sites.get_once(db, submission.site), decision.outcome
     printed_in = {one.id: print_queue.batches_of(db, one.id) for one in earlier}
     if earlier:
         _of_built_batches(db, site, {one.awb for one in earlier})

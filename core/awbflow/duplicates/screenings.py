@@ -52,7 +52,20 @@ def get(db: Connection, filing_id: str) -> Screening | None:
 
 def record(db: Connection, submission: Submission, filing_id: str, screening: Screening, by: str | None = None) -> None:
     """Saves a screening, under the shipment's lock. A repeat that no longer holds is kept, as superseded."""
-    before = get(db, filing_id)
+    awb = statements.where(db, _AWB, id=filing_id).scalar_one()
+    replace(db, submission, filing_id, awb, get(db, filing_id), screening, by)
+
+
+def replace(
+    db: Connection,
+    submission: Submission,
+    filing_id: str,
+    awb: str,
+    before: Screening | None,
+    screening: Screening,
+    by: str | None = None,
+) -> None:
+    """As `record`, for a caller that has read what stands, under the lock."""
     values = {
         "kept_pages": screening.kept_pages,
         "outcome": screening.outcome,
@@ -72,7 +85,6 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         db.execute(insert(repeats).values(filing_id=filing_id, found_at=now()), new)
 
     if screening != before:
-        awb = statements.where(db, _AWB, id=filing_id).scalar()
         facts = {"awb": awb, "filing_id": filing_id, "outcome": screening.outcome, "kept_pages": screening.kept_pages}
         facts |= {"pages": screening.pages, "unchecked": screening.unchecked, "repeats": screening.repeats}
         audit.record(db, submission.site, by or SYSTEM, "filing.screened", submission.id, **facts)

@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import Connection, select, update
 
 from awbflow.db import statements
+from awbflow.db.database import CommitStep, commit_step
 from awbflow.db.tables import sites
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
@@ -18,6 +19,11 @@ from awbflow.submissions import tombstones
 
 _CONFIG = select(sites.c.config).order_by(sites.c.name)
 _LOCKED = _CONFIG.with_for_update(key_share=True)  # NO KEY UPDATE, so that rows which refer to it can still be written
+
+
+class _Seen(CommitStep):
+    def __init__(self) -> None:
+        self.sites: dict[str, Site] = {}
 
 
 def create(db: Connection, site: Site, policy: Policy | None = None, by: str = SYSTEM) -> bool:
@@ -49,6 +55,7 @@ def change(db: Connection, site: Site) -> None:
     stored = db.execute(select(sites.c.config).filter_by(name=site.name)).scalar_one()
     config = config_json.updated_json(stored, site)
     db.execute(update(sites).filter_by(name=site.name).values(config=config, changed_at=now()))
+    commit_step(db, _Seen).sites.clear()
 
 
 def get(db: Connection, name: str, *, lock: bool = False) -> Site:
@@ -56,6 +63,12 @@ def get(db: Connection, name: str, *, lock: bool = False) -> Site:
     if config is None:
         raise Refused(f"There is no site {name!r}: see awbflow sites list.")
     return config_json.read(config)
+
+
+def get_once(db: Connection, name: str) -> Site:
+    """The site as this transaction first read it, for one that handles several files."""
+    seen = commit_step(db, _Seen).sites
+    return seen.get(name) or seen.setdefault(name, get(db, name))
 
 
 def every(db: Connection) -> list[Site]:

@@ -78,8 +78,11 @@ class Derivatives:
         except Erased:
             self._ports.objects.purge(key)
             raise
+        self.record_kept(key, db)
+
+    def record_kept(self, key: str, db: Connection) -> None:
         record = {"key": key, "site": self._site, "sha256": self._sha256, "recorded_at": KEPT}
-        statements.add_if_new(db, derivatives, record)
+        statements.add_at_commit(db, derivatives, record, if_new=True)
 
 
 def excerpt_key(site: str, sha256: str, clean: str, pages: Sequence[int]) -> str:

@@ -151,8 +151,9 @@ def set_clean(db: Connection, submission_id: str, key: str, pages: int) -> None:
     statements.where(db, _CHANGE_UNREAD, unread, id=submission_id)
 
 
-def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> None:
-    statements.change(db, submissions, {"pages": len(kinds), "page_kinds": kinds}, id=submission_id)
+def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind], depth: Depth | None = None) -> None:
+    read = {"pages": len(kinds), "page_kinds": kinds} | ({} if depth is None else {"depth": int(depth)})
+    statements.change(db, submissions, read, id=submission_id)
 
 
 def set_urgency(db: Connection, submission: Submission, cut_off: datetime | None) -> None:

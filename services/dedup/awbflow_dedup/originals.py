@@ -45,6 +45,16 @@ _ON_ITS_WAY = (
     .where(or_(submissions.c.status == Status.PENDING, _UNSCREENED.exists()))
     .limit(1)
 )
+_other = filings.alias("other")
+_HAS_HISTORY = (
+    select(_other.c.id)
+    .outerjoin_from(_other, screenings, screenings.c.filing_id == _other.c.id)
+    .where(_other.c.site == filings.c.site, _other.c.awb == filings.c.awb)
+    .where(_other.c.withdrawn_at.is_not(None) | screenings.c.filing_id.is_not(None))
+    .exists()
+)
+_FIRST = select(filings.c.pages).where(~_HAS_HISTORY)
+_FIRST_LOCKED = _FIRST.with_for_update(key_share=True).where(_STANDS)
 _BATCHED_PAGES = select(batch_parts.c.pages).where(batch_parts.c.batch_id.is_not(None))
 
 
@@ -69,6 +79,11 @@ class Filed:
 def filing(db: Connection, filing_id: str) -> Filed | None:
     """The filing with its pages. None once it is withdrawn."""
     return Filed(*row) if (row := db.execute(_ONE, {"id": filing_id}).first()) else None
+
+
+def pages_if_first(db: Connection, filing_id: str, *, lock: bool = False) -> list[int] | None:
+    """The filing's pages if no filing of its shipment has been screened or withdrawn, so that it can repeat none."""
+    return statements.where(db, _FIRST_LOCKED if lock else _FIRST, id=filing_id).scalar()
 
 
 def of(db: Connection, submission: Submission, awb: str, look_back: timedelta, *, lock: bool = False) -> list[Filed]:

@@ -16,8 +16,9 @@ from awbflow.infra.messages.events import Deduped, Matched
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.queue import outbox
-from awbflow.sites import policies, store as sites
+from awbflow.sites import applicable
 from awbflow.submissions import store as submissions
+from awbflow.submissions.store import Submission
 from awbflow.worker.stage import RetryLater, Stage
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_dedup import originals, refile_repeats, rescreen, unprinted_notes
@@ -34,7 +35,7 @@ def stages(settings: Settings, workers: int) -> Iterator[Stage]:
     cache = ArchiveCache(settings)
     yield Stage("second-looks", tick=partial(rescreen.request, cache), tick_seconds=5, close=cache.close)
     for screener in (Screener(settings, cache) for _ in range(workers)):
-        yield Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close)
+        yield Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close, is_quick=True)
 
 
 class Screener:
@@ -45,10 +46,21 @@ class Screener:
 
     def screen(self, event: Matched, work: UnitOfWork) -> None:
         with work.ports.database.reading() as db:
+            pages = originals.pages_if_first(db, event.filing_id)
+            if pages and (given := applicable.to(db, work.site, event.submission_id)).site.archive is None:
+                if not given.submission.urgent and originals.earlier_copy_is_pending(db, given.submission, event.awb):
+                    raise RetryLater
+                work.write(partial(_pass_first, event, work, given.submission, pages))
+                return
+        self._compare(event, work)
+
+    def _compare(self, event: Matched, work: UnitOfWork) -> None:
+        """Screens against whatever it may repeat. That may be slow, and has a transaction of its own."""
+        with work.ports.database.reading() as db:
             if (filed := originals.filing(db, event.filing_id)) is None:
                 return
-            site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
-            rules = policies.for_submission(db, site, submission).policy.duplicates
+            given = applicable.to(db, work.site, event.submission_id)
+            site, submission, rules = given.site, given.submission, given.version.policy.duplicates
             before, look_back = screenings.get(db, event.filing_id), timedelta(days=rules.look_back_days)
             # In this order, so that an original that leaves meanwhile is in one of the three.
             earlier = originals.of(db, submission, event.awb, look_back)
@@ -98,7 +110,7 @@ class Screener:
             raise RetryLater
         screening = screening.with_holds_only_on(rules.hold).with_released(screenings.released_by(db, submission))
         screening = screening.whole() if rules.keep_whole else screening
-        screenings.record(db, submission, event.filing_id, screening)
+        screenings.replace(db, submission, event.filing_id, event.awb, before, screening)
         if before or search.amendments:
             amendments.record(db, site.name, event.filing_id, pages, search.amendments)
         work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
@@ -118,6 +130,16 @@ class Screener:
         search.among_same_files(refiled)
         search.among_filings(refiled)
         return [one for one in search.repeats.values() if one.standing is RepeatStatus.HELD and one.evidence in proofs]
+
+
+def _pass_first(event: Matched, work: UnitOfWork, submission: Submission, pages: list[int], db: Connection) -> None:
+    """Lets a shipment's first filing through whole, if it is still the first."""
+    screenings.lock_shipment(db, work.site, event.awb)
+    if originals.pages_if_first(db, event.filing_id, lock=True) != pages:
+        raise RetryLater
+    screenings.replace(db, submission, event.filing_id, event.awb, None, screening := Screening(tuple(pages)))
+    work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
+    work.on_commit.append(lambda: _report(work.site, screening))
 
 
 def _follow(event: Matched, work: UnitOfWork, found: Collection[Repeat] = ()) -> None:

@@ -1,6 +1,7 @@
 """Stores and loads the pages' facts. As page text they stay in the object store, for as long as the original."""
 
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 
 import msgspec
@@ -19,10 +20,11 @@ def key_for(site: str, sha256: str, set_id: str) -> str:
 
 
 def keep(work: UnitOfWork, origin: Origin, evidence: Evidence) -> None:
-    """Stores them, and only then opens the transaction."""
+    """Stores them. Call it before the transaction opens, which records them."""
     assert origin.facts
-    content = BytesIO(msgspec.json.encode(evidence.pages))
-    Derivatives(work.ports, work.site, origin.sha256).keep(origin.facts, content, lambda: work.db)
+    work.ports.objects.put(origin.facts, BytesIO(msgspec.json.encode(evidence.pages)))
+    work.on_erased.append(partial(work.ports.objects.purge, origin.facts))
+    work.write(partial(Derivatives(work.ports, work.site, origin.sha256).record_kept, origin.facts))
 
 
 def added_to(evidence: Evidence, origin: Origin, objects: Objects) -> Evidence:

@@ -133,6 +133,7 @@ def test_a_page_that_cannot_be_compared_goes_on_and_says_so(small_station):
 
 
 def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, monkeypatch):
+    monkeypatch.setattr(stage.originals, "pages_if_first", lambda *_: None)  # or there is nothing to compare
     monkeypatch.setattr(RepeatSearch, "among_filings", None)
     one = small_station.match(page(1))
     with working(small_station.ports, *stage.stages(Settings(), 1), publisher.stage(), max_attempts=1):

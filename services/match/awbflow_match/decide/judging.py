@@ -6,13 +6,12 @@ from datetime import timedelta
 from awbflow.domain.decisions import Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.reading import Depth
-from awbflow.domain.sites import Site
 from awbflow.infra.messages.events import Event, OcrDeep, OcrDone, Rendered, Submitted
 from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.lists import store as lists
-from awbflow.sites import calibrators, policies
-from awbflow.submissions.store import Submission
+from awbflow.sites import calibrators
+from awbflow.sites.applicable import Applicable
 from awbflow_match import stored_facts
 from awbflow_match.decide import archive_step
 from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
@@ -43,8 +42,7 @@ class Judgement:
 
 def judgement_of(
     ports: Ports,
-    site: Site,
-    submission: Submission,
+    given: Applicable,
     set_id: str,
     origin: Origin,
     evidence: Evidence,
@@ -53,18 +51,17 @@ def judgement_of(
     lookup: ArchiveLookup | None,
 ) -> Judgement | Event:
     """What is to become of the file, or the event that makes its evidence again if that is of no use as it is."""
+    site, submission, version, policy = given.site, given.submission, given.version, given.policy
     try:
         evidence = stored_facts.added_to(evidence, origin, ports.objects)
     except MissingObject:
         return Submitted(submission.id, origin.sha256, submission.original or "", is_retry=True)
     policy_at, grace_since = site.policy_instant(submission.received_at), now() - grace if grace else None
+    if (rules := evidence.survey.rules) != policy.numbers:  # the policy or the list's formats have changed since
+        is_same_search = rules.formats == policy.numbers.formats  # OCR looked only for the old ones
+        readings = origin.readings if is_same_search else origin.readings[:1]
+        return OcrDone(submission.id, origin.sha256, origin.clean, readings)
     with ports.database.reading() as db:
-        version = policies.in_force(db, site.name, policy_at)
-        policy = version.policy.with_formats(site.found_formats)
-        if (rules := evidence.survey.rules) != policy.numbers:  # the policy or the list's formats have changed since
-            is_same_search = rules.formats == policy.numbers.formats  # OCR looked only for the old ones
-            readings = origin.readings if is_same_search else origin.readings[:1]
-            return OcrDone(submission.id, origin.sha256, origin.clean, readings)
         list_version = lists.current_version(db, site.name)
         membership = Membership(db, ports, submission, set_id, rules)
         calibrator = calibrators.get(db, site.name, version.policy.automation.calibrator)

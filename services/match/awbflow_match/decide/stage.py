@@ -6,6 +6,7 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
+from awbflow.db.database import CommitStep, commit_step
 from awbflow.decisions import case_retries, companions, manual_review, store as decisions
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain import dispositions
@@ -13,11 +14,12 @@ from awbflow.domain.archive import each_of
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import DEFAULT_GRACE
+from awbflow.domain.sites import Site
 from awbflow.infra.messages.events import Candidates, Event
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
-from awbflow.sites import store as sites
+from awbflow.sites import applicable, store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 from awbflow.worker.stage import RetryLater, Stage
@@ -25,11 +27,12 @@ from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_match import observations
 from awbflow_match.decide import archive_answers
 from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
-from awbflow_match.decide.judging import judgement_of, request_for
+from awbflow_match.decide.judging import Judgement, judgement_of, request_for
 from awbflow_match.decide.membership import Sweeper
 from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases, release_stopped
 from awbflow_match.evidence import Evidence
 from awbflow_match.listing import await_references
+from awbflow_match.observations import Origin
 from awbflow_match.rules.recommend import ReadMore
 from awbflow_match.thresholds import LOGIC
 
@@ -46,31 +49,57 @@ def stage(settings: Settings) -> Stage:
         return any([recheck_cases(ports), mark_urgent_filings(ports), release_stopped(ports)])
 
     handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), lookup=lookup)
-    return Stage("decide", (Candidates,), handle, tick=tick, close=lookup.close)
+    return Stage("decide", (Candidates,), handle, tick=tick, close=lookup.close, is_quick=True)
 
 
 def decide(
     event: Candidates, work: UnitOfWork, grace: timedelta = DEFAULT_GRACE, lookup: ArchiveLookup | None = None
 ) -> None:
     with work.ports.database.reading() as db:
-        site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
-        origin, evidence = observations.load(db, event.observations, submission.id)
-        was_due = _is_due(submission, decisions.current(db, submission), evidence)
+        given = applicable.to(db, work.site, event.submission_id)
+        origin, evidence = observations.load(db, event.observations, event.submission_id)
+        was_due = _is_due(given.submission, decisions.current(db, given.submission), evidence)
     judged = None
     if was_due:  # before the transaction opens, since the store and the archive may be slow
-        judged = judgement_of(
-            work.ports, site, submission, event.observations, origin, evidence, grace=grace, lookup=lookup
-        )
+        judged = judgement_of(work.ports, given, event.observations, origin, evidence, grace=grace, lookup=lookup)
+    change = partial(_apply, event, work, given.site, origin, evidence, judged, lookup)
+    if given.submission.version or given.submission.is_in_family:
+        change(work.db)  # alone, since it may lock other files, their filings and its family
+    else:
+        work.write(change)
 
-    db = work.db
-    submission = submissions.get(db, work.site, submission.id, lock=True)
+
+class _SiteCheck(CommitStep):
+    """Checks last of all that no site has changed since its files were judged, such as by a stop of filing."""
+
+    def __init__(self) -> None:
+        self.judged_by: list[Site] = []
+
+    def before_commit(self, db: Connection) -> None:
+        current = {name: sites.get(db, name) for name in {site.name for site in self.judged_by}}
+        if any(current[site.name] != site for site in self.judged_by):
+            raise RetryLater
+
+
+def _apply(
+    event: Candidates,
+    work: UnitOfWork,
+    site: Site,
+    origin: Origin,
+    evidence: Evidence,
+    judged: Judgement | Event | None,
+    lookup: ArchiveLookup | None,
+    db: Connection,
+) -> None:
+    submission = submissions.get(db, work.site, event.submission_id, lock=True)
     before = decisions.current(db, submission)
     if submission.is_retried:
         submissions.mark_retried(db, [submission.id], is_retried=False)
     if not _is_due(submission, before, evidence):
         return
-    if judged is None or sites.get(db, work.site) != site:  # such as by a stop, which must not be missed
+    if judged is None:
         raise RetryLater
+    commit_step(db, _SiteCheck).judged_by.append(site)
     if isinstance(judged, Event):
         _request_reading(work, submission, judged)
         return

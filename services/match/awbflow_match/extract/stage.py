@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from sqlalchemy import Connection
+
 from awbflow.audit import store as audit
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import derived_id
@@ -29,13 +31,15 @@ def extract(event: ReadingEvent, work: UnitOfWork) -> None:
     set_id = set_id_of(submission, event.readings, policy.numbers)
     origin, evidence = evidence_from(work.ports.objects, submission, Origin.of(event), policy.numbers)
 
+    def record(db: Connection) -> None:
+        kinds, depth = evidence.survey.page_kinds, evidence.survey.depth
+        submissions.set_pages(db, submission.id, kinds, depth)
+        observations.store(db, set_id, submission.id, origin, evidence)
+        facts = {"depth": depth.name.lower(), "pages": len(kinds), "observations": len(evidence.observations)}
+        audit.record(db, work.site, SYSTEM, "submission.read", submission.id, set_id=set_id, **facts)
+
     stored_facts.keep(work, origin, evidence)
-    submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
-    submissions.set_depth(work.db, submission.id, evidence.survey.depth)
-    observations.store(work.db, set_id, submission.id, origin, evidence)
-    counts = {"pages": len(evidence.survey.page_kinds), "observations": len(evidence.observations)}
-    depth = evidence.survey.depth.name.lower()
-    audit.record(work.db, work.site, SYSTEM, "submission.read", submission.id, set_id=set_id, depth=depth, **counts)
+    work.write(record)
     work.emit(Candidates(submission.id, set_id))
 
 
