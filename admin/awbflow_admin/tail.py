@@ -1,18 +1,19 @@
-"""Reads the end of a topic, decoded and in order of time. It holds only a chunk of each partition at once."""
+"""Reads the ends of topics, decoded and in order of time. It holds only a chunk of each partition at once."""
 
 import heapq
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
 import msgspec
 
 from awbflow.domain.errors import Unavailable
+from awbflow.domain.priorities import Priority, priority_of
 from awbflow.infra.bus.port import Browser, Entry, Span
 from awbflow.infra.messages.codec import Decoder, Undecodable
 from awbflow.infra.messages.envelope import Envelope
@@ -29,6 +30,7 @@ _PLAIN = re.compile(r"[\w./:@+-]+", re.ASCII)
 class Message:
     """A topic's message. Anyone who can write there chooses its text, so whatever is not plain ASCII is escaped."""
 
+    priority: Priority
     entry: Entry
     content: tuple[Envelope, Event] | str
     """Or why it cannot be decoded."""
@@ -39,7 +41,7 @@ class Message:
             rest: dict[str, object] = {"undecodable": self.content, "payload": self.entry.payload}
         else:
             rest = dict(zip(("envelope", "event"), self.content, strict=True))
-        return _escaped(msgspec.to_builtins(place | rest))
+        return _escaped(msgspec.to_builtins(place | {"priority": self.priority} | rest))
 
     def as_line(self) -> str:
         entry = self.entry
@@ -50,6 +52,8 @@ class Message:
             envelope, event = self.content
             replay = {"replay": envelope.replay_id} if envelope.replay_id is not None else {}
             fields = {"site": envelope.site, **replay, **msgspec.to_builtins(event), "event_id": envelope.event_id}
+        if self.priority is not Priority.NORMAL:
+            fields["priority"] = self.priority.value
         said = " ".join(f"{name}={_word(value)}" for name, value in fields.items())
         return (
             f"{entry.at:%Y-%m-%dT%H:%M:%S}.{entry.at.microsecond // 1000:03}Z {entry.partition}:{entry.offset} {said}"
@@ -57,51 +61,58 @@ class Message:
 
 
 class Tail:
-    def __init__(self, browser: Browser, objects: Objects, topic: str, site: str | None, subject: str | None) -> None:
-        self._browser = browser
+    def __init__(
+        self, browsers: Mapping[str, Browser], objects: Objects, site: str | None, subject: str | None
+    ) -> None:
+        self._browsers = browsers
         self._decoder = Decoder(objects)
-        self._topic = topic
         self._site = site
         self._subject = subject
         self._needles = [one.encode(errors="replace") for one in (site, subject) if one]
 
     def messages(self, since: datetime | None, last: int | None, *, follow: bool) -> Iterator[Message]:
-        spans = self._browser.extent(since)
+        spans = self._extent(since)
         if last is None:
-            yield from _by_time(map(self._forwards, spans))
+            yield from _by_time(starmap(self._forwards, spans))
         elif last:
-            latest = (list(islice(self._backwards(span, last), last))[::-1] for span in spans)
+            latest = (list(islice(self._backwards(topic, span, last), last))[::-1] for topic, span in spans)
             yield from list(_by_time(latest))[-last:]
-        read_to = {span.partition: span.end for span in spans}
+        read_to: dict[tuple[str, int], int] = {}
         while follow:
+            read_to |= {(topic, span.partition): span.end for topic, span in spans}
             time.sleep(_FOLLOW_SECONDS)
             # A partition that has been added is read from its start.
-            spans = [replace(one, start=read_to.get(one.partition, one.start)) for one in self._browser.extent()]
-            yield from _by_time(map(self._forwards, spans))
-            read_to |= {span.partition: span.end for span in spans}
+            spans = [
+                (topic, replace(one, start=read_to.get((topic, one.partition), one.start)))
+                for topic, one in self._extent()
+            ]
+            yield from _by_time(starmap(self._forwards, spans))
 
-    def _forwards(self, span: Span) -> Iterator[Message]:
+    def _extent(self, since: datetime | None = None) -> list[tuple[str, Span]]:
+        return [(topic, span) for topic, browser in self._browsers.items() for span in browser.extent(since)]
+
+    def _forwards(self, topic: str, span: Span) -> Iterator[Message]:
         for start in range(span.start, span.end, _CHUNK):
-            yield from self._wanted(Span(span.partition, start, min(span.end, start + _CHUNK)))
+            yield from self._wanted(topic, Span(span.partition, start, min(span.end, start + _CHUNK)))
 
-    def _backwards(self, span: Span, stretch: int) -> Iterator[Message]:
+    def _backwards(self, topic: str, span: Span, stretch: int) -> Iterator[Message]:
         while span.start < span.end:
             start = max(span.start, span.end - min(stretch, _CHUNK))
-            yield from reversed(self._wanted(replace(span, start=start)))
+            yield from reversed(self._wanted(topic, replace(span, start=start)))
             span, stretch = replace(span, end=start), _CHUNK
 
-    def _wanted(self, span: Span) -> list[Message]:
+    def _wanted(self, topic: str, span: Span) -> list[Message]:
         # Avro keeps strings as they are, so most that are not wanted need no decoding.
-        likely = (one for one in self._browser.read(span) if all(needle in one.payload for needle in self._needles))
-        return list(filter(self._fits, map(self._decoded, likely)))
+        likely = (one for one in self._browsers[topic].read(span) if all(part in one.payload for part in self._needles))
+        return list(filter(self._fits, (Message(priority_of(topic), one, self._content(topic, one)) for one in likely)))
 
-    def _decoded(self, entry: Entry) -> Message:
+    def _content(self, topic: str, entry: Entry) -> tuple[Envelope, Event] | str:
         try:
-            return Message(entry, self._decoder.decode(self._topic, entry.payload))
+            return self._decoder.decode(topic, entry.payload)
         except Undecodable:
-            return Message(entry, "it fits no known schema")
+            return "it fits no known schema"
         except Unavailable:
-            return Message(entry, "its schema is in the object store, which does not answer")
+            return "its schema is in the object store, which does not answer"
 
     def _fits(self, message: Message) -> bool:
         if isinstance(message.content, str):

@@ -10,6 +10,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
+from awbflow.domain.priorities import Priority, topic_for, with_priorities
 from awbflow.infra.messages.codec import encode
 from devstack.ports import free_port
 from tests.support.basics import eventually
@@ -24,7 +25,11 @@ class Topics:
         self._admin = AdminClient(connection)
 
     def create(self, **partitions):
-        wanted = [NewTopic(f"{self._prefix}.{topic}", count) for topic, count in partitions.items()]
+        wanted = [
+            NewTopic(f"{self._prefix}.{topic}", count)
+            for name, count in partitions.items()
+            for topic in with_priorities([name])
+        ]
         for created in self._admin.create_topics(wanted).values():
             created.result()
 
@@ -33,8 +38,9 @@ class Topics:
         self._admin.create_partitions([NewPartitions(name, partitions)])[name].result()
         eventually(lambda: len(self._admin.list_topics(name, 10).topics[name].partitions) == partitions)
 
-    def send(self, *events, **options):
-        self.send_bytes(*((one[1].topic, one[1].submission_id, encode(*one)) for one in events), **options)
+    def send(self, *events, priority=Priority.NORMAL, **options):
+        messages = ((topic_for(one[1].topic, priority), one[1].submission_id, encode(*one)) for one in events)
+        self.send_bytes(*messages, **options)
 
     def send_bytes(self, *messages, **options):
         errors, producer = [], Producer(self._connection)

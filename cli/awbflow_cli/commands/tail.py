@@ -1,6 +1,6 @@
 """`awbflow tail`: prints a topic's latest messages."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated
 from uuid import UUID
 
@@ -9,6 +9,7 @@ import typer
 from awbflow.db import migrations
 from awbflow.db.database import Database
 from awbflow.domain.errors import Refused, Unavailable
+from awbflow.domain.priorities import plain
 from awbflow.infra import time_args
 from awbflow.infra.ports import LANES
 from awbflow.sites import store as sites
@@ -20,7 +21,9 @@ _LAST = 10
 
 
 def tail(
-    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Without its prefix, such as matched.")],
+    topic: Annotated[
+        str, typer.Argument(metavar="TOPIC", help="Without its prefix: matched, of every priority, or matched.urgent.")
+    ],
     last: Annotated[
         int | None,
         typer.Option("--last", "-n", min=0, max=100_000, help=f"How many. Default: {_LAST}, or with --from all."),
@@ -43,10 +46,12 @@ def tail(
     start = time_args.instant(since, "UTC") if since else None
     wanted = _LAST if last is None and start is None else last
     subject = None if submission is None else _id(submission)
-    with deployment.connect(out, checked=False) as (ports, _), ports.bus.browse(lane.value, topic) as browser:
+    with deployment.connect(out, checked=False) as (ports, _), ExitStack() as opened:
+        names = [name for name in LANES[lane] if topic in (name, plain(name))]
+        browsers = {name: opened.enter_context(ports.bus.browse(lane.value, name)) for name in names}
         if site:
             _check_site(ports.database, site)
-        reader = tail.Tail(browser, ports.objects, topic, site, subject)
+        reader = tail.Tail(browsers, ports.objects, site, subject)
         with suppress(KeyboardInterrupt):
             for message in reader.messages(start, wanted, follow=follow):
                 print(message.as_json() if as_json else message.as_line(), flush=True)

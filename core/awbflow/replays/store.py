@@ -12,6 +12,7 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.policy import ApprovalReason
+from awbflow.domain.priorities import Priority
 from awbflow.domain.replays import Mode, Plan, Result, State
 from awbflow.infra.bus.port import Span
 from awbflow.lists import list_formats
@@ -23,12 +24,14 @@ from awbflow.submissions.store import Submission
 
 @dataclass(frozen=True)
 class Cursor:
-    """How far the search for its submissions has come: first on the topic, then among the stored ones."""
+    """How far the search for its submissions has come: first on each priority's topic, then among the stored ones."""
 
     spans: tuple[Span, ...] | None = None
     """What is left of the topic, once its offsets have been found."""
     after: tuple[datetime, int] | None = None
     is_done: bool = False
+    priority: Priority = Priority.NORMAL
+    """Whose topic the spans are of."""
 
 
 @dataclass(frozen=True)

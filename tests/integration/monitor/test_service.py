@@ -12,6 +12,7 @@ from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.priorities import Priority
 from awbflow.infra.messages.codec import schema_key, schema_of
 from awbflow.infra.objects.s3 import S3Objects
 from awbflow_monitor import faust_app
@@ -58,7 +59,9 @@ def test_its_figures_are_right_and_outlive_restarts_of_it_and_of_kafka(servers, 
     topics.send(*(event for event in events if event[1].topic == "decided"))
     eventually(lambda: monitor.metrics().get(("decisions", "yyz", "matched", "24h")) == 250)
     topics.send_bytes(("decided", "a", b"junk"), ("decided", None, None), ("submitted", "a", b""))
-    topics.send(*events, *events[:50])
+    topics.send(*events[:400], *events[:50], priority=Priority.BULK)
+    topics.send(*events[400:601], priority=Priority.URGENT)  # which end with the lost one
+    topics.send(*events[601:])
     topics.grow("decided", 4)
     topics.send(submitted("moved", now - 3 * HOUR, "lej"))
     topics.send(decided("moved", now - 2 * HOUR, "lej", took=HOUR), partition=3)

@@ -1,6 +1,7 @@
 """Finding a replay's submissions, and pacing them. None needs a decision, so these files are never read."""
 
 import os
+from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
@@ -13,11 +14,12 @@ from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.policy import Policy
+from awbflow.domain.priorities import with_priorities
 from awbflow.domain.replays import Result, Start, State
 from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.envelope import LIVE, REPLAY
 from awbflow.operations import replays as replay_ops
-from awbflow.queue import load_shedding, outbox
+from awbflow.queue import load_shedding, overflow
 from awbflow.replays import replay_items, store as replays
 from awbflow.worker import publisher
 from awbflow_admin.wiring import Service
@@ -97,6 +99,22 @@ def test_what_is_past_retention_comes_from_the_store(station, monkeypatch):
     assert {row.summary for row in items} == {"not decided yet"}
 
 
+@pytest.mark.parametrize("was_begun", [False, True])
+def test_every_prioritys_topic_is_rewound_even_from_a_cursor_that_names_none(station, monkeypatch, was_begun):
+    ports, since = station.ports, now() - timedelta(seconds=1)
+    monkeypatch.setattr(rewind, "RECORDS_A_TURN", 2)
+    ids = [receive(ports, urgent=number < 3) for number in range(overflow.FEWEST_FILES + 5)]
+    arrive(ports, 0)
+    assert {row.topic for row in rows(ports, tables.outbox)} == set(with_priorities(["submitted"]))
+    replay = station.start("original")
+    spans = [asdict(one) for one in ports.bus.spans("submitted", since, now())] if was_begun else None
+    with ports.database.transaction() as db:  # as release 0.1.0 stored it
+        db.execute(update(tables.replays).values(cursor={"spans": spans, "after": None, "is_done": False}))
+    while not (found := station.do(replays.get, replay)).cursor.is_done:
+        rewind.find_more(ports, found)
+    assert {row.submission_id: row.from_topic for row in rows(ports, tables.replay_items)} == dict.fromkeys(ids, True)
+
+
 def test_a_feeder_that_dies_before_each_commit_once_sends_each_submission_once(station, monkeypatch, clock):
     ports, turns = station.ports, iter(range(1000))
     ids = arrive(ports, 7)
@@ -126,7 +144,9 @@ def test_a_feeder_that_dies_before_each_commit_once_sends_each_submission_once(s
 
 def test_the_rate_is_capped_and_falls_while_live_work_is_backed_up(small_station, clock):
     station, ports = small_station, small_station.ports
+    settle = update(tables.submissions).values(status="quarantined")
     arrive(ports, 45)
+    station.do(lambda db: db.execute(settle))
     station.start("original", rate=4)
 
     def sent_within(seconds):
@@ -140,9 +160,8 @@ def test_the_rate_is_capped_and_falls_while_live_work_is_backed_up(small_station
     assert sent_within(2) == 8
     for _ in range(9):
         receive(ports)
-    assert station.do(outbox.held)["submitted", "yyz"][0] == 9
     assert sent_within(5) == 2
-    station.do(lambda db: db.execute(update(tables.outbox).values(due_at=now())))
+    station.do(lambda db: db.execute(settle))
     assert sent_within(20) == 32 - 10  # no worker has finished any
 
 

@@ -21,9 +21,10 @@ def letters(command, *options, site="yyz"):
 def test_a_dead_letter_is_listed_shown_and_redriven_until_its_cause_is_mended(ports, command):
     script = Script(bad=raising(ValueError("Ana Lima, 12 Elm St"), times=4))
     with working(ports, script.stage, publisher.stage(), max_attempts=2):
-        submission_id = receive(ports, b"bad")
+        submission_id = receive(ports, b"bad", urgent=True)
         (letter,) = eventually(lambda: letters(command))
         assert (letter["subject_id"], result(ports, submission_id).status) == (submission_id, "quarantined")
+        assert letter["topic"] == "submitted.urgent"
         assert letters(command, site="lej") == letters(command, "--stage", "ocr") == []
         shown = command("dead-letters", "show", letter["id"], site=None)
         assert json.loads(shown)["event"]["submission_id"] == submission_id
@@ -35,6 +36,7 @@ def test_a_dead_letter_is_listed_shown_and_redriven_until_its_cause_is_mended(po
         eventually(lambda: passed_on(ports))
 
     assert (script.calls, letters(command), len(letters(command, "--all"))) == ({"bad": 5}, [], 1)
+    assert "candidates.urgent" in {row.topic for row in rows(ports, tables.outbox)}
     with pytest.raises(Refused, match="redriven already"):
         command("dead-letters", "redrive", letter["id"])
 
