@@ -1,10 +1,9 @@
 # What each pool is. These are facts of the product; the choices are in values.yaml.
 #   args     what follows `awbflow service`, of which the first names the image
-#   stages   those that it scales by, each with the topics that it reads. `make chart-schema` writes this and `held`
-#   held     its backlog waits in the outbox, so Kafka shows only the head of it
+#   stages   those that it scales by, each with the topics that it reads. `make chart-schema` writes this and the next
+#   mostQueued  it feeds itself from a table, and keeps this many of a site's jobs on Kafka
 #   longest  its longest job in seconds, as a weight on each setting below
 #   calls    the sites' servers that it may reach, as networkPolicy names them
-#   extra    it feeds itself from a table, so Kafka shows what it may do now
 #   shares   the kinds of share that it mounts
 #   web      it has a Service, and scales by CPU
 #   alone    there is only ever one replica
@@ -20,32 +19,27 @@ pools:
     shares: [inbox, list]
   render:
     args: [render]
-    stages: {render: [submitted]}
-    held: true
+    stages: {render: [submitted.urgent, submitted, submitted.bulk]}
     longest: &every-page {SANDBOX_SECONDS: 1, MAX_PAGES: 0.5}
   ocr:
     args: [ocr, --stage, ocr]
-    stages: {ocr: [rendered]}
-    held: true
+    stages: {ocr: [rendered.urgent, rendered, rendered.bulk]}
     longest: *every-page
   ocr-deep:
     args: [ocr, --stage, ocr-deep]
-    stages: {ocr-deep: [ocr-deep]}
-    held: true
+    stages: {ocr-deep: [ocr-deep.urgent, ocr-deep, ocr-deep.bulk]}
     longest: {DEEP_TURN_SECONDS: 1, SANDBOX_SECONDS: 2}
   match:
     args: [match]
-    stages: {extract: [rendered, ocr-done], decide: [candidates]}
-    held: true
+    stages: {extract: [ocr-done.urgent, ocr-done, ocr-done.bulk], decide: [candidates.urgent, candidates, candidates.bulk]}
     longest: {ARCHIVE_TIMEOUT_SECONDS: 6}
   dedup:
     args: [dedup]
-    stages: {dedup: [matched]}
+    stages: {dedup: [matched.urgent, matched, matched.bulk]}
     longest: {SCREENING_SECONDS: 1, ARCHIVE_DOWNLOAD_TIMEOUT_SECONDS: 1, SANDBOX_SECONDS: 1}
   batch:
     args: [batch]
-    stages: {batch: [deduped, pages-open], build: [batch-closed]}
-    held: true
+    stages: {batch: [deduped.urgent, deduped, deduped.bulk, pages-open], build: [batch-closed.urgent, batch-closed, batch-closed.bulk]}
     longest: {SANDBOX_SECONDS: 1, BATCH_PAGES: 1}
   action-outbox:
     args: [action-outbox]
@@ -67,12 +61,12 @@ pools:
   transcribe:
     args: [ocr, --stage, transcribe]
     stages: {transcribe: [transcribe]}
-    extra: true
+    mostQueued: 32
     longest: {DEEP_TURN_SECONDS: 1, SANDBOX_SECONDS: 2}
   tagging:
     args: [tagging]
     stages: {tag: [tag]}
-    extra: true
+    mostQueued: 32
     longest: {TAGGING_TIMEOUT_SECONDS: 2, PAPERLESS_TIMEOUT_SECONDS: 4}
     calls: [paperless, model]
   replay-render:
@@ -87,7 +81,7 @@ pools:
     longest: *every-page
   replay-match:
     args: [match, --lane, replay]
-    stages: {compare: [candidates, rendered, ocr-done]}
+    stages: {compare: [candidates, ocr-done]}
     replay: true
     feeds: true
 

@@ -24,6 +24,7 @@ kafka:
   topicDefaults:  # Also replication, minIsr and retentionHours, which are otherwise the broker's.
     partitions: 12
   topics: {}  # The same by topic, such as {ocr-deep: {partitions: 24}, replay.rendered: {partitions: 48}}.
+  # A topic's values hold for TOPIC.urgent and TOPIC.bulk too, unless those are named.
   tls:
     enabled: false
     caSecret: ""
@@ -79,9 +80,9 @@ shares: {}
 #    folder: {claimName: yyz, subPath: print}
 
 autoscaling:
-  mode: none  # none keeps minReplicas, hpa follows CPU, and keda follows the backlog.
+  mode: none  # none keeps minReplicas, hpa follows CPU, and keda follows Kafka's consumer lag.
   scaleDownSeconds: 300
-  prometheus:  # For keda. With it pools see their whole backlog, and replay-match scales to zero.
+  prometheus:  # Optional. It only lets keda scale replay-match to zero.
     url: ""
     authModes: ""  # These two are KEDA's. The second names a TriggerAuthentication of yours.
     authenticationRef: ""

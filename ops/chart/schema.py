@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
+from awbflow_admin.doctor.variables import RETIRED, TOPIC_NAMES
 from awbflow_admin.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
 from ops.chart.json_schema import (
@@ -104,7 +104,7 @@ def _values() -> Shape:
             bootstrap=text(r"[^\s,/]+(,[^\s,/]+)*|"),
             prefix=text("[A-Za-z0-9._-]{1,100}"),
             topicDefaults=named("topic"),
-            topics=record(each([*TOPICS, *(f"replay.{name}" for name in REPLAY_TOPICS)], named("topic"))),
+            topics=record(each(TOPIC_NAMES, named("topic"))),
             tls=record(CA, enabled=FLAG, clientSecret=NAME_OR_NONE),
             sasl=record(
                 each(("usernameKey", "passwordKey"), KEY),
@@ -132,7 +132,7 @@ def _values() -> Shape:
         | {"required": ["enabled", "key", "previousKey", "kms"]},
         attestationKey=record(FROM_SECRET),
         oidc=record(existingSecret=NAME_OR_NONE, clientSecretKey=KEY),
-        settings=record(_settings()),
+        settings=record(_settings(), **each(RETIRED, {"description": "No longer used."})),
         shares=map_of(record(each(("inbox", "list", "folder"), named("share"))), text("[a-z0-9][a-z0-9-]*")),
         autoscaling=record(
             mode=one_of("none", "hpa", "keda"),

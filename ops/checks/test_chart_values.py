@@ -9,6 +9,7 @@ import pytest
 import typer
 import yaml
 
+from awbflow.enrichment.jobs import MOST_ON_THE_BUS
 from awbflow.infra.encryption.master_keys import new_key
 from awbflow.infra.settings import PREFIX, ClusterSettings, Settings, load
 from awbflow_admin import wiring
@@ -93,7 +94,7 @@ def test_keda_watches_the_groups_and_topics_that_each_pool_reads():
         read = {
             (f"awbflow.{lane}.{stage.name}", f"awbflow.{'replay.' * (lane == 'replay')}{topic}")
             for stage in stages
-            for topic in stage.topics
+            for topic in stage.topics(lane)
             if stage.name in (given["stage"] or [stage.name])
         }
         for stage in stages:
@@ -101,19 +102,45 @@ def test_keda_watches_the_groups_and_topics_that_each_pool_reads():
         assert {(each["consumerGroup"], each["topic"]) for each in triggers(one, "kafka")} == read
 
 
-def test_partitions_bound_a_pool_and_the_largest_sets_the_queue_depth():
-    objects = render("many-sites", {"pools": {"ocr": {"workers": 4, "maxReplicas": 100}}})
-    assert of_kind(objects, "ScaledObject")["ocr"]["spec"]["maxReplicaCount"] == 48 / 4
-    assert plain_env(pods(objects)["action-outbox"])["AWBFLOW_QUEUE_DEPTH"] == str(2 * 48)
+@pytest.mark.parametrize(("topics", "most"), [({}, 48), ({"rendered.bulk": {"partitions": 80}}, 80)])
+def test_the_partitions_of_its_largest_topic_bound_a_pool(topics, most):
+    objects = render(
+        "burst",
+        {"kafka": {"topics": {"rendered": {"partitions": 48}} | topics}, "pools": {"ocr": {"maxReplicas": 100}}},
+    )
+    assert of_kind(objects, "ScaledObject")["ocr"]["spec"]["maxReplicaCount"] == most / 4
 
 
-def test_without_prometheus_a_full_queue_asks_for_every_replica():
-    objects = render("burst", {"autoscaling": {"prometheus": {"url": ""}}})
-    depth = int(plain_env(pods(objects)["action-outbox"])["AWBFLOW_QUEUE_DEPTH"])
-    for name in ("render", "ocr", "ocr-deep", "match", "batch"):
-        scaled = of_kind(objects, "ScaledObject")[name]
-        for trigger in triggers(scaled, "kafka"):
-            assert depth / int(trigger["lagThreshold"]) >= scaled["spec"]["maxReplicaCount"]
+def replicas_asked(scaled, topics):
+    """As KEDA 2.19 works it out, from each topic's committed offset and end. The formula is Python too."""
+    lags = {}
+    for one in scaled["spec"]["triggers"]:
+        assert (one["type"], one["metadata"]["offsetResetPolicy"]) == ("kafka", "earliest")
+        assert "excludePersistentLag" not in one["metadata"]  # it hides the lag of a slow stage
+        committed, end = topics.get(one["metadata"]["topic"].removeprefix("awbflow."), (0, 0))
+        is_left_out = committed is None and one["metadata"]["scaleToZeroOnInvalidOffset"] == "true"
+        lags[one["name"]] = 0 if is_left_out else end - (committed or 0)
+    modifiers = scaled["spec"]["advanced"]["scalingModifiers"]
+    return ceil(eval(modifiers["formula"], lags) / int(modifiers["target"]))
+
+
+def test_keda_adds_up_a_pools_lag_and_a_missing_offset_only_wakes_it():
+    scaled = of_kind(render("many-sites"), "ScaledObject")
+    for pool, topics, wanted in [
+        ("ocr", {"rendered": (5, 13), "rendered.urgent": (0, 4), "rendered.bulk": (100, 112)}, 6),
+        ("match", {"ocr-done": (0, 50), "candidates.bulk": (0, 100)}, 3),
+        ("ocr", {"rendered.urgent": (None, 9000)}, 0),
+        ("replay-ocr", {"replay.rendered": (None, 0), "replay.ocr-deep": (9000, 9000)}, 0),
+        ("replay-ocr", {"replay.rendered": (None, 9000)}, 1),
+        ("replay-ocr", {"replay.rendered": (9000, 9012), "replay.ocr-deep": (None, 9000)}, 3),
+    ]:
+        assert replicas_asked(scaled[pool], topics) == wanted
+    every = of_kind(render("burst"), "ScaledObject")
+    assert {name for name, one in every.items() if triggers(one, "prometheus")} == {"replay-match"}
+
+
+def test_settings_that_are_no_longer_used_are_no_obstacle():
+    assert template("one-site", {"settings": {"QUEUE_DEPTH": 64, "SENT_EVENT_HOURS": 12}}).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -247,8 +274,8 @@ def test_transcribe_and_tagging_are_off_until_asked_for_and_a_full_queue_asks_fo
     objects = render("many-sites", {"pools": {"transcribe": {"maxReplicas": 12, "minReplicas": 0}}})
     for name in "transcribe", "tagging":
         scaled = of_kind(objects, "ScaledObject")[name]
-        depth, (trigger,) = int(plain_env(pods(objects)[name])["AWBFLOW_QUEUE_DEPTH"]), triggers(scaled, "kafka")
-        assert depth / int(trigger["lagThreshold"]) >= scaled["spec"]["maxReplicaCount"]
+        full = {"tag" if name == "tagging" else name: (0, MOST_ON_THE_BUS)}
+        assert replicas_asked(scaled, full) >= scaled["spec"]["maxReplicaCount"]
         assert scaled["spec"]["minReplicaCount"] == 1  # it fills its own queue, so nothing would wake it
 
 
@@ -292,6 +319,8 @@ def test_the_longest_release_name_leaves_room_for_kedas_autoscaler():
         ({"settings": {"MASTER_KEY": "env:KEY"}}, "MASTER_KEY"),
         ({"kafka": {"topics": {"renderd": {"partitions": 3}}}}, "renderd"),
         ({"kafka": {"topics": {"matched": {"replication": 1}}}}, "minIsr is above replication in matched"),
+        ({"kafka": {"topics": {"matched.bulk": {"replication": 1}}}}, "above replication in matched.bulk"),
+        ({"kafka": {"topics": {"batched.bulk": {"partitions": 3}}}}, "batched.bulk"),
         ({"kafka": {"tls": {"enabled": False}}}, "kafka.tls.enabled"),
         ({"kafka": {"bootstrap": ""}}, "kafka.bootstrap is required"),
         ({"database": {"tls": {"mode": "prefer"}}}, "verify-full"),

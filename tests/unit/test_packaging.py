@@ -9,7 +9,7 @@ import grimp
 import pytest
 import yaml
 
-from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.domain.topology import LIVE_GROUPS
 from awbflow.infra.settings import Settings
 from awbflow_admin.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
@@ -97,9 +97,7 @@ def test_the_charts_facts_are_the_products():
     assert {pool["args"][0] for pool in facts["pools"].values()} == set(Service)
     live = [pool for pool in facts["pools"].values() if "stages" in pool and "replay" not in pool]
     topics = {stage: tuple(topics) for pool in live for stage, topics in pool["stages"].items()}
-    assert topics == {stage: inlet.topics for stage, inlet in STAGE_INPUTS.items()}
-    for pool in live:
-        assert pool.get("held", False) == any(STAGE_INPUTS[stage].queues for stage in pool["stages"])
+    assert topics == LIVE_GROUPS
 
 
 def test_the_docs_have_a_row_for_every_setting():

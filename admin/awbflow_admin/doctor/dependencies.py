@@ -57,8 +57,7 @@ def examine(ports: Ports, settings: Settings, service: Service | None) -> Iterat
     if service is not Service.MONITOR:
         yield from guarded("database", _database(ports, _SET_UP), _DATABASE)
     yield from _store(ports, settings, service, _OBJECTS)
-    if service not in (Service.INGRESS, Service.CONSOLE):
-        yield from guarded("kafka", _kafka(ports.bus), _KAFKA)
+    yield from guarded("kafka", _kafka(ports.bus), _KAFKA)
 
 
 def _database(ports: Ports, how_to_migrate: str) -> Iterator[Finding]:

@@ -10,6 +10,9 @@ from awbflow.infra.settings import PREFIX, ClusterSettings, TopicSettings
 from awbflow_admin.doctor.findings import Finding, Level
 from awbflow_monitor.settings import MonitorSettings
 
+RETIRED = ("QUEUE_DEPTH", "SENT_EVENT_HOURS")
+TOPIC_NAMES = (*with_priorities(TOPICS), *(f"replay.{topic}" for topic in REPLAY_TOPICS))
+
 
 def unknown_variables(secrets: Collection[str]) -> Iterator[Finding]:
     """Warns of each variable that is no setting, unless it is among `secrets`, the references in use."""
@@ -17,14 +20,16 @@ def unknown_variables(secrets: Collection[str]) -> Iterator[Finding]:
     for name in sorted(os.environ):
         rest = name.upper().removeprefix(PREFIX)
         if name.upper().startswith(PREFIX) and rest not in known and f"env:{name}" not in secrets:
-            yield _unknown(f"{name} is no setting", rest, known, PREFIX)
+            if rest in RETIRED:
+                yield Finding("settings", Level.WARNING, f"{name} is no longer used.", "Remove it.")
+            else:
+                yield _unknown(f"{name} is no setting", rest, known, PREFIX)
 
 
 def unknown_topic_settings(settings: ClusterSettings) -> Iterator[Finding]:
-    known = [*with_priorities(TOPICS), *(f"replay.{topic}" for topic in REPLAY_TOPICS)]
     for name, asked in settings.kafka_topics.items():
-        if name not in known:
-            yield _unknown(f"{name!r} in {PREFIX}KAFKA_TOPICS is no topic", name, known)
+        if name not in TOPIC_NAMES:
+            yield _unknown(f"{name!r} in {PREFIX}KAFKA_TOPICS is no topic", name, TOPIC_NAMES)
         for key in asked.model_extra or ():
             yield _unknown(f"{key!r} in {PREFIX}KAFKA_TOPICS is no topic's setting", key, TopicSettings.model_fields)
 

@@ -41,7 +41,6 @@ shares:
 
 autoscaling:
   mode: keda
-  prometheus: {url: "http://prometheus-operated.monitoring.svc:9090"}
 
 poolDefaults:
   supplementalGroups: [3000]

@@ -70,13 +70,6 @@
 {{- if and $pool.web $values.ingress.trustedProxies }}
   {{- $_ := set $plain "FORWARDED_ALLOW_IPS" (join "," $values.ingress.trustedProxies) }}
 {{- end }}
-{{- /* Only where it is read, so that resizing one pool does not restart the others. */}}
-{{- if has $pool.name (list "action-outbox" "console") }}
-  {{- $_ := set $plain "AWBFLOW_QUEUE_DEPTH" (include "awbflow.queueDepth" $root) }}
-{{- else if $pool.extra }}
-  {{- /* Deep enough that one site's full queue asks for every replica. */}}
-  {{- $_ := set $plain "AWBFLOW_QUEUE_DEPTH" (max 2 $pool.backlogPerWorker | mul $pool.maxReplicas) }}
-{{- end }}
 {{- with $values.ingress.console.host }}{{ $_ := set $plain "AWBFLOW_CONSOLE_URL" (printf "https://%s" .) }}{{ end }}
 {{- if and (eq $pool.name "console") $values.oidc.existingSecret }}
   {{- $_ := set $secret "AWBFLOW_OIDC_CLIENT_SECRET" (list $values.oidc.existingSecret $values.oidc.clientSecretKey) }}

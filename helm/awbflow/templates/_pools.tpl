@@ -26,7 +26,7 @@
   {{- range $topics := $pool.stages }}
     {{- range $topics }}
       {{- $topic := printf "%s%s" (empty $pool.replay | ternary "" "replay.") . }}
-      {{- $partitions = max $partitions (dig $topic "partitions" $.Values.kafka.topicDefaults.partitions $.Values.kafka.topics) }}
+      {{- $partitions = max $partitions (include "awbflow.topic" (list $ $topic) | fromJson).partitions }}
     {{- end }}
   {{- end }}
   {{- $useful := div (add $partitions $workers -1) $workers }}
@@ -50,13 +50,11 @@
 {{- toJson $pools }}
 {{- end }}
 
-{{/* Twice the workers of the largest pool whose backlog is held, so that none of them waits for the relay. */}}
-{{- define "awbflow.queueDepth" -}}
-{{- $depth := 8 }}
-{{- range include "awbflow.pools" . | fromJson }}
-  {{- if .held }}{{ $depth = max $depth (mul 2 .maxReplicas .workerCount) }}{{ end }}
-{{- end }}
-{{- .Values.settings.QUEUE_DEPTH | default $depth | int }}
+{{/* Takes (list $ TOPIC), and gives its values as JSON. An urgent or bulk topic has its normal one's, under its own. */}}
+{{- define "awbflow.topic" -}}
+{{- $kafka := (first .).Values.kafka }}{{ $topic := dict }}
+{{- range list (last .) (last . | trimSuffix ".urgent" | trimSuffix ".bulk") }}{{ $topic = merge $topic (get $kafka.topics . | default dict) }}{{ end }}
+{{- merge $topic $kafka.topicDefaults | toJson }}
 {{- end }}
 
 {{/* With every pool at its largest and a quarter more for a rollout, the set-up job, and one command in a console pod. */}}

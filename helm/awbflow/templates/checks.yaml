@@ -32,8 +32,8 @@
   {{- if and (not .tls.enabled) (or .tls.caSecret .tls.clientSecret) }}
     {{- fail "kafka.tls names a Secret, but kafka.tls.enabled is false." }}
   {{- end }}
-  {{- range $name, $own := merge (dict "topicDefaults" dict) .topics }}
-    {{- $topic := merge (deepCopy $own) $.Values.kafka.topicDefaults }}
+  {{- range $name := keys .topics | sortAlpha | concat (list "topicDefaults") }}
+    {{- $topic := include "awbflow.topic" (list $ $name) | fromJson }}
     {{- if and $topic.replication (gt (int $topic.minIsr) (int $topic.replication)) }}
       {{- fail (printf "kafka: minIsr is above replication in %s, so nothing could be written." $name) }}
     {{- end }}

@@ -1,23 +1,29 @@
-{{- define "awbflow.prometheusTrigger" -}}
-{{- $prometheus := (index . 0).Values.autoscaling.prometheus -}}
-- type: prometheus
+{{/* Takes (list $ TRIGGER), with the trigger's name, group, topic, target and whether it counts partitions with no offset. */}}
+{{- define "awbflow.kafkaTrigger" -}}
+{{- $root := first . }}{{ $trigger := last . }}{{ $kafka := $root.Values.kafka -}}
+- type: kafka
+  name: {{ $trigger.name }}
   metadata:
-    serverAddress: {{ quote $prometheus.url }}
-    query: {{ index . 1 | quote }}
-    threshold: {{ index . 2 | quote }}
-    {{- with $prometheus.authModes }}
-    authModes: {{ quote . }}
+    bootstrapServers: {{ quote $kafka.bootstrap }}
+    consumerGroup: "{{ $kafka.prefix }}.{{ $trigger.group }}"
+    topic: "{{ $kafka.prefix }}.{{ $trigger.topic }}"
+    lagThreshold: {{ quote $trigger.target }}
+    offsetResetPolicy: earliest
+    scaleToZeroOnInvalidOffset: {{ not $trigger.wakes | quote }}
+    {{- if $kafka.tls.enabled }}
+    tls: enable
     {{- end }}
-  {{- with $prometheus.authenticationRef }}
-  authenticationRef: {name: {{ quote . }}}
+    {{- if $kafka.sasl.existingSecret }}
+    sasl: {{ get (dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512") $kafka.sasl.mechanism }}
+    {{- end }}
+  {{- if or $kafka.tls.caSecret $kafka.tls.clientSecret $kafka.sasl.existingSecret }}
+  authenticationRef: {name: {{ include "awbflow.name" $root }}-kafka}
   {{- end }}
 {{- end }}
 
 {{- if eq .Values.autoscaling.mode "keda" }}
 {{- $scaling := .Values.autoscaling }}
 {{- $kafka := .Values.kafka }}
-{{- $depth := include "awbflow.queueDepth" . }}
-{{- $ours := printf "job=\"awbflow\",namespace=%q" .Release.Namespace }}
 
 {{- $secrets := list }}
 {{- range $parameter, $from := dict
@@ -39,9 +45,27 @@ spec:
 {{- range $name, $pool := include "awbflow.pools" . | fromJson }}
 {{- if and $pool.scales $pool.stages }}
 {{- $target := mul $pool.backlogPerWorker $pool.workerCount }}
-{{- $lag := $target }}
-{{- /* Kafka shows no more of a held backlog than the queue's depth. If it is all we have, a full queue asks for every replica. */}}
-{{- if and $pool.held (not $scaling.prometheus.url) }}{{ $lag = min $target (div $depth $pool.maxReplicas) | max 1 }}{{ end }}
+{{- /* A pool that feeds itself keeps only so many jobs on Kafka, and those must ask for every replica. */}}
+{{- with $pool.mostQueued }}{{ $target = min $target (div . $pool.maxReplicas) | max 1 }}{{ end }}
+
+{{- /* KEDA takes the largest of its triggers, so a formula adds them up. Where a group has no offset, KEDA would count
+all that the partition ever had. That may only wake one replica, which commits an offset as it joins. */}}
+{{- $triggers := list }}{{ $lags := list }}{{ $wakers := list }}
+{{- range $stage, $topics := $pool.stages }}
+  {{- range $topics }}
+    {{- $trigger := dict "name" (regexReplaceAll "[.-]" . "_") "group" (print "live." $stage) "topic" . "target" $target }}
+    {{- if $pool.replay }}{{ $trigger = merge (dict "group" (print "replay." $stage) "topic" (print "replay." .)) $trigger }}{{ end }}
+    {{- $triggers = append $triggers $trigger }}{{ $lags = append $lags $trigger.name }}
+    {{- if not $pool.minReplicas }}
+      {{- $waker := merge (dict "name" (print $trigger.name "_ever") "wakes" true) $trigger }}
+      {{- $triggers = append $triggers $waker }}{{ $wakers = append $wakers $waker.name }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- $asksPrometheus := and $pool.feeds (not $pool.minReplicas) }}
+{{- if $asksPrometheus }}{{ $wakers = append $wakers "replays" }}{{ end }}
+{{- $formula := join " + " $lags }}
+{{- with $wakers }}{{ $formula = printf "max(%s, min(%s, 1.0))" $formula (join " + " .) }}{{ end }}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -55,38 +79,27 @@ spec:
   cooldownPeriod: {{ int $scaling.scaleDownSeconds }}
   {{- end }}
   advanced:
+    scalingModifiers: {formula: {{ quote $formula }}, target: {{ quote $target }}, metricType: AverageValue}
     horizontalPodAutoscalerConfig:
       behavior:
         scaleDown: {stabilizationWindowSeconds: {{ int $scaling.scaleDownSeconds }}}
   triggers:
-    {{- range $stage, $topics := $pool.stages }}
-    {{- range $topics }}
-    - type: kafka
+    {{- range $triggers }}
+    {{- include "awbflow.kafkaTrigger" (list $ .) | nindent 4 }}
+    {{- end }}
+    {{- if $asksPrometheus }}
+    - type: prometheus
+      name: replays
       metadata:
-        bootstrapServers: {{ quote $kafka.bootstrap }}
-        consumerGroup: "{{ $kafka.prefix }}.{{ if $pool.replay }}replay{{ else }}live{{ end }}.{{ $stage }}"
-        topic: "{{ $kafka.prefix }}.{{ if $pool.replay }}replay.{{ end }}{{ . }}"
-        lagThreshold: {{ quote $lag }}
-        offsetResetPolicy: earliest
-        excludePersistentLag: "true"  # a paused stage, or one long job, is not helped by more workers
-        {{- if $kafka.tls.enabled }}
-        tls: enable
+        serverAddress: {{ quote $scaling.prometheus.url }}
+        query: {{ printf "max(awbflow_replays_running{job=\"awbflow\",namespace=%q})" $.Release.Namespace | quote }}
+        threshold: "1"
+        {{- with $scaling.prometheus.authModes }}
+        authModes: {{ quote . }}
         {{- end }}
-        {{- if $kafka.sasl.existingSecret }}
-        sasl: {{ get (dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512") $kafka.sasl.mechanism }}
-        {{- end }}
-      {{- if $secrets }}
-      authenticationRef: {name: {{ include "awbflow.name" $ }}-kafka}
+      {{- with $scaling.prometheus.authenticationRef }}
+      authenticationRef: {name: {{ quote . }}}
       {{- end }}
-    {{- end }}
-    {{- end }}
-    {{- if and $scaling.prometheus.url $pool.feeds }}
-    {{- include "awbflow.prometheusTrigger" (list $ (printf "max(awbflow_replays_running{%s}) > bool 0" $ours) 1) | nindent 4 }}
-    {{- else if and $scaling.prometheus.url (not $pool.replay) }}
-    {{- /* Every action-outbox replica reports the same figures. */}}
-    {{- $waiting := printf "max by (stage) (awbflow_backlog_events{%s,stage=~%q})" $ours (keys $pool.stages | sortAlpha | join "|") }}
-    {{- $query := printf "sum(%s unless on (stage) awbflow_stage_paused_by_hand{%s} == 1) or vector(0)" $waiting $ours }}
-    {{- include "awbflow.prometheusTrigger" (list $ $query $target) | nindent 4 }}
     {{- end }}
 {{- end }}
 {{- end }}

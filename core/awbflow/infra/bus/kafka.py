@@ -49,7 +49,8 @@ class KafkaBus:
     def set_up(self, lane: str, topics: Sequence[str]) -> None:
         missing = self.missing(lane, topics)
         if asked := {name: one for name, one in self._asked(lane, topics).items() if name in missing}:
-            kafka_topics.create(self._admin, asked, self._settings.kafka_partitions)
+            with _outages():
+                kafka_topics.create(self._admin, asked, self._settings.kafka_partitions)
 
     def missing(self, lane: str, topics: Sequence[str]) -> list[str]:
         try:

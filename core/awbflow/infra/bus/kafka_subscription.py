@@ -4,15 +4,31 @@ import time
 from contextlib import suppress
 
 import structlog
-from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
 
 from awbflow.infra.bus.port import Record
 
 log = structlog.get_logger()
+_ASKING_SECONDS = 2
 
 
 def record_of(lane: str, topic: str, message: Message) -> Record:
     return Record(lane, topic, (message.key() or b"").decode(errors="replace"), message.value() or b"")
+
+
+def _store_first_offsets(consumer: Consumer, assigned: list[TopicPartition]) -> None:
+    """Gives the group an offset at the start of each new partition where it has none, or one that retention has passed.
+
+    Autoscalers take lag from committed offsets alone, and would count deleted records until another came.
+    """
+    consumer.incremental_assign(assigned)
+    if places := [TopicPartition(one.topic, one.partition, OFFSET_BEGINNING) for one in assigned]:
+        with suppress(KafkaException):  # the first record that is acknowledged does the same
+            found = consumer.committed(places, _ASKING_SECONDS)
+            done_to = {(one.topic, one.partition): one.offset for one in found if not one.error}
+            starts = (one for one in consumer.offsets_for_times(places, _ASKING_SECONDS) if not one.error)
+            if behind := [one for one in starts if one.offset > done_to.get((one.topic, one.partition), one.offset)]:
+                consumer.store_offsets(offsets=behind)
 
 
 class KafkaSubscription:
@@ -25,7 +41,7 @@ class KafkaSubscription:
         self._held: list[Message] = []
         self._ahead: list[Message] = []
         """What came while it was only kept alive. It is paused while it has any."""
-        consumer.subscribe(list(topics), on_revoke=self._on_revoke)
+        consumer.subscribe(list(topics), on_assign=_store_first_offsets, on_revoke=self._on_revoke)
 
     def poll(self, seconds: float, most: int = 1) -> list[Record]:
         if self._ahead:

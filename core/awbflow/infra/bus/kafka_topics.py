@@ -10,6 +10,7 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from awbflow.domain.errors import Unavailable
+from awbflow.domain.priorities import plain
 from awbflow.infra.settings import TopicSettings
 
 _MIN_ISR, _RETENTION = "min.insync.replicas", "retention.ms"
@@ -79,10 +80,12 @@ def find_differences(admin: AdminClient, asked: Mapping[str, TopicSettings]) -> 
 
 
 def create(admin: AdminClient, asked: Mapping[str, TopicSettings], partitions: int) -> None:
+    """Creates topics. Where no setting says, an urgent or bulk one gets as many partitions as its normal one has."""
+    present = {name: len(one.partitions) for name, one in admin.list_topics(timeout=_SECONDS).topics.items()}
     wanted = [
         NewTopic(
             name,
-            one.partitions or partitions,
+            one.partitions or present.get(plain(name), partitions),
             one.replication or _BROKERS_DEFAULT,
             config={key: str(value) for key, value in _config(one).items()},
         )

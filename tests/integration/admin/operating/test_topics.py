@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter, defaultdict
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
+from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from awbflow.db import tables
@@ -68,6 +70,8 @@ def test_setup_makes_topics_as_set_and_leaves_the_rest_alone(on_cluster, cluster
         (2,),
     ]
 
+    assert shape("matched.bulk", "retention.ms") == (3, "7200000")
+
     by_hand = {"retention.ms": "99000000", "segment.ms": "88000000"}
     entries = [ConfigEntry(*one, incremental_operation=AlterConfigOpType.SET) for one in by_hand.items()]
     changes = [
@@ -103,12 +107,47 @@ def test_setup_makes_topics_as_set_and_leaves_the_rest_alone(on_cluster, cluster
     assert setup({"matched": asked["matched"]}, KAFKA_PARTITIONS="").startswith("Ready")
 
 
-def test_lag_is_told_of_two_groups_that_are_behind_on_one_topic(cluster):
+def test_new_priorities_get_as_many_partitions_as_their_normal_topic(cluster_settings, monkeypatch):
+    KafkaBus(ClusterSettings(**dict(cluster_settings) | {"kafka_partitions": 3})).set_up("live", ["rendered"])
+    unset = cluster_settings.model_dump(exclude={"kafka_partitions"})
+    monkeypatch.delenv("AWBFLOW_KAFKA_PARTITIONS", raising=False)
+    bus = KafkaBus(ClusterSettings(**unset | {"kafka_topics": {"rendered.urgent": {"partitions": 1}}}))
+    eventually(lambda: not bus.missing("live", ["rendered"]))
+    bus.set_up("live", ["rendered.urgent", "rendered.bulk"])
+    for topic, partitions in ("rendered.urgent", 1), ("rendered.bulk", 3):
+        eventually(lambda topic=topic: not bus.missing("live", [topic]))
+        with bus.browse("live", topic) as browser:
+            assert len(browser.extent()) == partitions
+
+
+def test_a_worker_that_joins_commits_offsets_from_which_an_autoscaler_gets_the_true_lag(cluster, cluster_settings):
+    connection = {"bootstrap.servers": cluster_settings.kafka_bootstrap}
+    prefix, admin = cluster_settings.kafka_prefix, AdminClient(connection)
+    places = [TopicPartition(f"{prefix}.replay.rendered", at) for at in (0, 1)]
+
+    def publish(count):
+        cluster.bus.publish([Record("replay", "rendered", str(key), b"") for key in range(count)])
+
+    def expire():
+        for deleted in admin.delete_records([TopicPartition(one.topic, one.partition, -1) for one in places]).values():
+            deleted.result()
+
+    def lag_once_joined():
+        """As KEDA has it, from the committed offsets and the ends alone."""
+        with closing(cluster.bus.subscribe("replay", "ocr", ["rendered"])) as worker:
+            eventually(lambda: worker.poll(0.2) or worker._consumer.assignment())
+        committed = onlooker.committed(places, 30)
+        return sum(onlooker.get_watermark_offsets(one, 30)[1] - one.offset for one in committed)
+
     eventually(lambda: lag_is_known(cluster))
-    cluster.bus.publish([Record("live", "rendered", "key", b"")])
-    lags = cluster.bus.lags("live", {"ocr": ["rendered"], "extract": ["rendered"]})
-    assert lags["ocr"] == lags["extract"]
-    assert lags["ocr"].events == 1
+    with closing(Consumer(connection | {"group.id": f"{prefix}.replay.ocr"})) as onlooker:
+        publish(10)
+        expire()
+        assert lag_once_joined() == 0  # it had no offsets
+        publish(10)
+        expire()
+        publish(7)
+        assert lag_once_joined() == 7  # retention had passed them, and it acknowledges nothing
 
 
 @pytest.mark.long
