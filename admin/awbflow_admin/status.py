@@ -37,6 +37,7 @@ class StageStatus:
     name: str
     waiting: int | None
     """At least so many, if a dependency is down."""
+    waiting_by_priority: dict[str, int]
     oldest_seconds: float | None
     workers: int | None
     dead_letters: int | None
@@ -138,6 +139,7 @@ def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> Deploymen
         StageStatus(
             name,
             waits[name].events if name in waits else None,
+            {priority: part.events for priority, part in waits[name].by_priority.items()} if name in waits else {},
             round(waits[name].seconds, 1) if name in waits else None,
             members.get(name),
             letters.get(name, 0) if stored else None,

@@ -24,7 +24,7 @@ _SIGHT = (
         WARNING,
         "time() - max by (namespace) (awbflow_slis_counted_to_timestamp_seconds) > 300",
         "5m",
-        "No console is counting deadlines, so three objectives are not being measured.",
+        "No match replica is counting deadlines, so three objectives are not being measured.",
     ),
 )
 
@@ -41,7 +41,7 @@ _STAGES = (
         CRITICAL,
         'awbflow:stage_lag_seconds:max{stage="relay"} > 60',
         "3m",
-        "Events have waited $age to go from the outbox to Kafka.",
+        "Events have waited $age to be published to Kafka.",
     ),
     Alert(
         "StageStuck",
@@ -269,9 +269,9 @@ _KEEPING = (
     Alert(
         "EventsResent",
         WARNING,
-        "sum by (namespace) (increase(awbflow_resent_events_total[2h])) > 0",  # they are looked for hourly
+        "sum by (namespace) (increase(awbflow_resent_events_total[2h])) > 0",
         "0m",
-        "Events that no stage had handled were sent again, so Kafka may have lost messages.",
+        "Kafka lost events before their stage had handled them, and they were sent again.",
     ),
     Alert(
         "ErasureUnfinished",

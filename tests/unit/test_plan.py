@@ -55,6 +55,8 @@ def test_the_command_prints_the_plan_and_names_a_wrong_file(tmp_path):
     usual, burst = (json.loads(run("--json", "--peak", peak).stdout) for peak in ("1", "15"))
     assert burst["pools"]["ocr"]["cores"] == pytest.approx(15 * usual["pools"]["ocr"]["cores"])
     assert burst["bytes_a_day"] == usual["bytes_a_day"]
-    assert "4,500,000 pages a day" in run().stdout
+    assert "4,500,000 pages a day" in (said := run().stdout)
+    in_all = sum(count * (1 if name in ("pages-open", "batched") else 3) for name, count in usual["partitions"].items())
+    assert f"which makes {in_all} in all" in said
     (tmp_path / "costs.json").write_text("{}")
     assert isinstance(run("--costs", str(tmp_path / "costs.json")).exception, Refused)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.filesize import decimal
 
+from awbflow.domain.priorities import with_priorities
 from awbflow_admin.capacity import sizing
 from awbflow_admin.capacity.costs import load
 from awbflow_cli.options import AsOneJson
@@ -44,7 +45,10 @@ def plan(
     print()
     print_table(("SERVER", "CORES"), [(name, f"{cores:,.1f}") for name, cores in made.server_cores.items()])
     print()
-    print_table(("TOPIC", "PARTITIONS"), made.partitions.items())
+    topics = [(name, count, len(with_priorities([name]))) for name, count in made.partitions.items()]
+    print_table(("TOPIC", "PARTITIONS", "PRIORITIES"), topics)
+    in_all = sum(count * priorities for _, count, priorities in topics)
+    print(f"Each priority is a topic with that many partitions, which makes {in_all:,} in all.")
     print()
     sizes = [(name, decimal(round(size)), decimal(round(size * 365))) for name, size in made.bytes_a_day.items()]
     print_table(("STORED, ONE COPY", "A DAY", "A YEAR"), sizes)

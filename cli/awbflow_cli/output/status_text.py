@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from awbflow.domain.paperless import PAPERLESS
+from awbflow.domain.priorities import Priority
 from awbflow.domain.topology import Enrichment
 from awbflow.domain.wording import in_largest_unit
 from awbflow.queue.lag import RELAY
@@ -120,6 +121,8 @@ def show(found: DeploymentStatus, wrong: Sequence[str]) -> None:
         (
             one.name,
             one.waiting,
+            one.waiting_by_priority.get(Priority.URGENT),
+            one.waiting_by_priority.get(Priority.BULK),
             _span(one.oldest_seconds),
             one.workers,
             one.dead_letters,
@@ -128,7 +131,7 @@ def show(found: DeploymentStatus, wrong: Sequence[str]) -> None:
         for one in found.stages
     ]
     if stages:
-        print_table(("STAGE", "WAITING", "OLDEST", "WORKERS", "DEAD-LETTERS", "PAUSED"), stages)
+        print_table(("STAGE", "WAITING", "URGENT", "BULK", "OLDEST", "WORKERS", "DEAD-LETTERS", "PAUSED"), stages)
     sites = [
         (
             one.name,

@@ -1,10 +1,10 @@
 """The table of stages: which service runs each, and the topics that feed it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from awbflow.domain.channels import Channel
-from awbflow.domain.priorities import with_priorities
+from awbflow.domain.priorities import Priority, with_priorities
 
 
 @dataclass(frozen=True)
@@ -79,3 +79,5 @@ class StageLag:
     events: int
     seconds: float
     """Of the oldest."""
+    by_priority: dict[Priority, "StageLag"] = field(default_factory=dict, compare=False)
+    """Its parts, if it is of the bus."""

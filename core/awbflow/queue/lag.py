@@ -3,6 +3,7 @@
 from sqlalchemy import Connection
 
 from awbflow.domain.ids import seconds_since
+from awbflow.domain.priorities import Priority, priority_of
 from awbflow.domain.topology import LIVE_GROUPS, STAGE_INPUTS, STAGE_OF_TOPIC, StageLag
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import Ports
@@ -12,11 +13,17 @@ RELAY = "relay"
 
 
 def on_bus(ports: Ports) -> list[StageLag]:
-    """Each stage's consumer lag."""
+    """Each stage's consumer lag, with its parts by priority."""
     lags = ports.bus.lags(LIVE, LIVE_GROUPS)
-    return _summed(
-        [StageLag(STAGE_OF_TOPIC[topic], None, one.events, seconds_since(one.since)) for topic, one in lags.items()]
-    )
+    waits = {
+        topic: StageLag(STAGE_OF_TOPIC[topic], None, one.events, seconds_since(one.since))
+        for topic, one in lags.items()
+    }
+    stages = {one.stage: one for one in _summed(list(waits.values()))}
+    for priority in Priority:
+        for part in _summed([one for topic, one in waits.items() if priority_of(topic) is priority]):
+            stages[part.stage].by_priority[priority] = part
+    return list(stages.values())
 
 
 def by_site(db: Connection, site: str | None = None) -> list[StageLag]:

@@ -272,7 +272,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: No console is counting deadlines, so three objectives are not being measured.
+      summary: No match replica is counting deadlines, so three objectives are not being measured.
       runbook: docs/runbook.md#awbflowslisnotcounted
   - alert: AwbflowDependencyDown
     expr: sum by (namespace) (rate(awbflow_outage_waits_total{job="awbflow",component!~"replay-.*"}[2m])) > 0
@@ -288,7 +288,7 @@ groups:
     labels:
       severity: critical
     annotations:
-      summary: Events have waited {{ $value | humanizeDuration }} to go from the outbox to Kafka.
+      summary: Events have waited {{ $value | humanizeDuration }} to be published to Kafka.
       runbook: docs/runbook.md#awbflowrelaybehind
   - alert: AwbflowStageStuck
     expr: awbflow:stage_lag_seconds:max{job="awbflow",stage!="relay",stage!~"transcribe|tag"} > 300 unless on (namespace,
@@ -541,7 +541,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: Events that no stage had handled were sent again, so Kafka may have lost messages.
+      summary: Kafka lost events before their stage had handled them, and they were sent again.
       runbook: docs/runbook.md#awbfloweventsresent
   - alert: AwbflowErasureUnfinished
     expr: max by (namespace) (awbflow_oldest_erasure_seconds{job="awbflow"}) > 3600

@@ -2,6 +2,7 @@
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
+from awbflow.domain.priorities import Priority
 from ops.monitoring.panels import Panel, board, figure, graph
 from ops.monitoring.rules import LIVE, NO_EXTRAS
 
@@ -10,8 +11,14 @@ _NONE_IS_GOOD = {None: "green", 1.0: "red"}
 
 
 def dashboard() -> Dashboard:
-    rows = {"Now": _now(), "Flow": _flow(), "Failures": _failures(), "Overload": _overload(), "Edges": _edges()}
-    rows |= {"Keeping": _keeping(), "paperless-ngx and tagging": _optional()}
+    rows = {
+        "Now": _now(),
+        "Flow": _flow(),
+        "Priorities": _priorities(),
+        "Failures": _failures(),
+        "Overload": _overload(),
+    }
+    rows |= {"Edges": _edges(), "Keeping": _keeping(), "paperless-ngx and tagging": _optional()}
     return board("stages", "Stages", ("stage", "awbflow_lag_seconds"), rows)
 
 
@@ -44,13 +51,34 @@ def _flow() -> list[Panel]:
     return [
         _by_stage("Rate", "ops", "awbflow:stage_events:rate5m", "Events finished.", 'result=~"done|quarantined"'),
         _by_stage("Lag", "s", "awbflow:stage_lag_seconds:max", "The wait of the oldest unfinished event."),
-        _by_stage("Backlog", "short", "awbflow:stage_backlog_events:max", "In the outbox and on the bus."),
+        _by_stage(
+            "Backlog",
+            "short",
+            "awbflow:stage_backlog_events:max",
+            "Consumer lag, or for relay what is unsent.",
+        ),
         _by_stage("Duration, median", "s", seconds, "Of one event.", 'quantile="0.5"'),
         _by_stage("Duration, 99th percentile", "s", seconds, "Of one event.", 'quantile="0.99"'),
         _by_stage("Cache hits", "percentunit", "awbflow:stage_cache_hits:ratio5m", "Stored output that was reused."),
         _by_stage("Busy workers", "short", "awbflow:stage_busy_workers:rate5m", "Near their number, add more."),
         graph("Replicas", "short", {"{{component}}": replicas}, "Those that answer a scrape."),
         graph("Rate by pool", "ops", {"{{component}}": pools}, "With the replay pools, which the others leave out."),
+    ]
+
+
+def _priorities() -> list[Panel]:
+    def of(metric: str, priority: Priority) -> dict[str, str]:
+        return {"{{stage}}": f'max by (stage) (awbflow_priority_{metric}{{{_STAGE},priority="{priority}"}})'}
+
+    about = {
+        Priority.URGENT: "Workers take these first.",
+        Priority.NORMAL: "A flood should not show here.",
+        Priority.BULK: "Floods and long files, which give way to the others.",
+    }
+    return [
+        graph(f"{title}, {priority}", unit, of(metric, priority), about[priority])
+        for title, unit, metric in (("Backlog", "short", "backlog_events"), ("Lag", "s", "lag_seconds"))
+        for priority in Priority
     ]
 
 
@@ -75,7 +103,7 @@ def _failures() -> list[Panel]:
 def _overload() -> list[Panel]:
     return [
         _by_site("Shedding", "short", "awbflow_shedding", "From 1, tagging waits. 2: replays. 3: deep reads. 4: 429."),
-        _by_site("Backlog by site", "short", "awbflow_site_backlog_events", "Events held for their site's turn."),
+        _by_site("Backlog by site", "short", "awbflow_site_backlog_events", "Events that stages have yet to finish."),
         _by_site("Deep reads put off", "short", "awbflow_deferred_reads", "They are finished when there is room."),
     ]
 

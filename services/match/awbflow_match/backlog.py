@@ -79,6 +79,9 @@ def _set_gauges(
     for wait in lag.by_stage(waits):
         metrics.BACKLOG.labels(wait.stage).set(wait.events)
         metrics.LAG.labels(wait.stage).set(wait.seconds)
+        for priority, part in wait.by_priority.items():
+            metrics.PRIORITY_BACKLOG.labels(wait.stage, priority).set(part.events)
+            metrics.PRIORITY_LAG.labels(wait.stage, priority).set(part.seconds)
     for name in PAUSABLE:
         metrics.PAUSED_BY_HAND.labels(name).set(name in paused)
     for site in names:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -20,7 +21,7 @@ from awbflow.infra.bus.port import Record
 from awbflow.infra.encryption.master_keys import new_key
 from awbflow.infra.messages.events import DeadLetter, OcrDeep
 from awbflow.infra.settings import Settings
-from awbflow.queue import dead_letters, load_shedding
+from awbflow.queue import dead_letters, load_shedding, outbox
 from awbflow.queue.attempts import Job
 from awbflow_admin import tail
 from awbflow_admin.doctor import dependencies
@@ -65,7 +66,8 @@ def test_status_tells_what_waits_and_what_needs_attention(ports, tmp_path):
 
     first, _ = receive(ports), receive(ports)
     defer(ports, first)
-    ports.bus.publish([matched(1)])
+    ports.bus.publish(outbox.claim_due(ports.database, "live", 10, None).records)
+    ports.bus.publish([matched(1), replace(matched(2), topic="matched.bulk")])
     command(ports, "pause render --by Ana --why mending")
     order(ports)
     (tmp_path / "out" / "yyz").rmdir()
@@ -73,14 +75,13 @@ def test_status_tells_what_waits_and_what_needs_attention(ports, tmp_path):
     with ports.database.transaction() as db:
         load_shedding.replace(db, {"yyz": Shedding.DEEP_READS})
         dead_letters.add(db, "yyz", Job("live", "ocr", "e"), "k", DeadLetter(first, "ocr", "rendered", "r", "", b""))
-        db.execute(
-            update(tables.outbox).where(tables.outbox.c.due_at.is_not(None)).values(due_at=now() - timedelta(hours=3))
-        )
+        db.execute(update(tables.outbox).values(queued_at=now() - timedelta(hours=3)))
     with closing(ports.bus.subscribe("live", "batch", ["deduped"])) as worker:
         eventually(lambda: worker.poll(0.2) or not is_cluster or ports.bus.members("live", ["batch"])["batch"])
         found = json.loads(command(ports, "status --json", 3))
     stages, yyz = {one["name"]: one for one in found["stages"]}, found["sites"][-1]
-    assert [stages[name]["waiting"] for name in ("inbox", "render", "ocr", "dedup")] == [None, 2, 0, 1]
+    assert [stages[name]["waiting"] for name in ("inbox", "render", "ocr", "dedup")] == [None, 2, 0, 2]
+    assert stages["dedup"]["waiting_by_priority"] == {"urgent": 0, "normal": 1, "bulk": 1}
     assert [stages[name]["workers"] for name in ("dedup", "batch")] == ([0, 1] if is_cluster else [None, None])
     assert (stages["render"]["paused"]["why"], stages["ocr"]["dead_letters"]) == ("mending", 1)
     assert [yyz[key] for key in ("waiting", "shedding", "deferred_reads", "review", "deliveries")] == [
@@ -95,7 +96,7 @@ def test_status_tells_what_waits_and_what_needs_attention(ports, tmp_path):
         "! render was paused by command (Ana) at ",
         "! ocr has open dead letters",
         "! dedup has work waiting, and no worker." if is_cluster else "! Work is waiting, but no awbflow run or serve",
-        "! Events have waited 3h for the relay",
+        "! Events have waited 3h to be published",
         "! Site yyz is behind, so replays are stopped and its deep reads are put off.",
         "! Site yyz cannot deliver to folder",
     ):
@@ -107,7 +108,7 @@ def test_status_and_doctor_tell_the_rest_when_dependencies_are_down(cluster, on_
     nowhere = f"127.0.0.1:{free_port()}"
     found = json.loads(on_cluster("status --json", 1, KAFKA_BOOTSTRAP=nowhere, S3_ENDPOINT=f"http://{nowhere}"))
     waiting = {one["name"]: one["waiting"] for one in found["stages"]}
-    assert (list(found["outages"]), waiting["render"], waiting["dedup"]) == (["bus", "objects"], 1, None)
+    assert (list(found["outages"]), waiting["render"], waiting["dedup"]) == (["bus", "objects"], 1, 0)
 
     eventually(lambda: lag_is_known(cluster))
     cluster.bus.publish([matched(1)])
@@ -127,10 +128,11 @@ def test_doctor_says_what_to_mend_and_leaves_nothing_behind(on_cluster, tmp_path
         assert "hunter2" not in str(found)
         return [f"{one['level']} {one['area']}: {one['text']} {one['mend']}" for one in found if one["level"] != "ok"]
 
-    assert [one.partition(":")[0] for one in wrong("--service match", 1)] == [
+    assert [one.partition(":")[0] for one in wrong("--service ingress", 1)] == [
         f"failed {area}" for area in ("tables", "objects", "topics")
     ]
-    invalid, misspelt = wrong(code=1, MAX_PAGES="hunter2", S3_SECRT_KEY="hunter2")
+    invalid, retired, misspelt = wrong(code=1, MAX_PAGES="hunter2", QUEUE_DEPTH="8", S3_SECRT_KEY="hunter2")
+    assert retired == "warning settings: AWBFLOW_QUEUE_DEPTH is no longer used. Remove it."
     assert "AWBFLOW_MAX_PAGES" in invalid
     assert "Is AWBFLOW_S3_SECRET_KEY meant?" in misspelt
 
@@ -180,22 +182,29 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
     for number in range(14):
         time.sleep(0.002)  # Kafka's times are in milliseconds
         times.append(now())
-        ports.bus.publish([matched(number, "lej" if number in (1, 2, 3) else "yyz")])
+        topic = {2: "matched.bulk", 6: "matched.urgent", 11: "matched.bulk", 12: "matched.urgent"}.get(
+            number, "matched"
+        )
+        ports.bus.publish([replace(matched(number, "lej" if number in (1, 2, 3) else "yyz"), topic=topic)])
     assert subjects("") == [f"s{number}" for number in range(4, 14)]
     assert subjects("--site lej -n 2") == ["s2", "s3"]
     assert subjects(f"--from {times[11].isoformat()}") == ["s11", "s12", "s13"]
+    urgent = command(ports, "tail matched.urgent").splitlines()
+    assert [line.split()[-1] for line in urgent] == ["priority=urgent"] * 2
     assert command(ports, "tail rendered --lane replay") == ""
 
-    with ports.bus.browse("live", "matched") as browser:
-        following = tail.Tail(browser, ports.objects, "matched", None, None).messages(None, 1, follow=True)
+    with ports.bus.browse("live", "matched") as normal, ports.bus.browse("live", "matched.bulk") as bulk:
+        reader = tail.Tail({"matched": normal, "matched.bulk": bulk}, ports.objects, None, None)
+        following = reader.messages(None, 1, follow=True)
         assert next(following).entry.key == "key 13"
         ports.bus.publish([matched(14, awb="\x1b[2J\n\x9b\u202e")])
-        ports.bus.publish([Record("live", "matched", "\x07", b"\x1bjunk")])
-        odd, junk = next(following), next(following)
+        odd = next(following)
+        ports.bus.publish([Record("live", "matched.bulk", "\x07", b"\x1bjunk")])
+        junk = next(following)
     assert r'awb="\u001b[2J\n\u009b\u202e"' in odd.as_line()
     assert r'undecodable="it fits no known schema" key="\u0007" bytes=5 start=1b6a756e6b' in junk.as_line()
     assert all(line.isprintable() for one in (odd, junk) for line in (one.as_line(), one.as_json()))
-    assert ports.bus.lags("live", {"dedup": ["matched"]})["dedup"].events == 16
+    assert ports.bus.lags("live", {"dedup": ["matched"]})["matched"].events == 11
     with pytest.raises(Refused, match="The replay lane has no topic 'matched'"):
         command(ports, "tail matched --lane replay")
 
