@@ -62,7 +62,7 @@ def carry(ports, once=False, **settings):
     with ports.database.reading() as db:
         places = list(actions.targets_with_work(db))
     for place in places:
-        while courier.send_next(*place) and not once:
+        while (courier.send_next(*place) or courier.send_next(*place, reports=True)) and not once:
             pass
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, case, literal
+from sqlalchemy import Connection, bindparam, case
 
 from awbflow.actions import store as actions
 from awbflow.db import statements, tables
@@ -23,7 +23,7 @@ from awbflow.submissions.store import Submission
 _COLUMN = tables.actions.c
 _HURRY_REPORT = (
     tables.actions.update()
-    .where(actions.OPEN, _COLUMN.kind == literal(Kind.REFRESH.value, literal_execute=True), _COLUMN.attempts == 0)
+    .where(actions.OPEN, actions.IS_REPORT, _COLUMN.attempts == 0)
     .values(due_at=case((_COLUMN.due_at > bindparam("by"), bindparam("by", type_=Instant)), else_=_COLUMN.due_at))
 )
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, tuple_, update
 
 from awbflow.audit import store as audit
 from awbflow.db import statements
@@ -18,6 +18,7 @@ from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, PROCESSED, Target
 
 COLUMNS = [actions.c[field.name] for field in fields(Action)]
 OPEN = actions.c.done_at.is_(None)
+IS_REPORT = actions.c.kind == literal(Kind.REFRESH.value, literal_execute=True)  # a parameter would match no index
 _ahead = action_lines.alias("ahead")
 IS_BEHIND_ANOTHER = (
     select(action_lines.c.action)
@@ -31,6 +32,9 @@ _NEXT_PLACE = select(*_PLACE).where(OPEN, tuple_(*_PLACE) > tuple_(bindparam("si
 _NEXT_PLACE = _NEXT_PLACE.order_by(*_PLACE).limit(1)
 _DUE = select(actions.c.id).where(OPEN, actions.c.due_at <= bindparam("now"), ~IS_BEHIND_ANOTHER)
 _DUE = _DUE.order_by(actions.c.due_at, actions.c.number).limit(1)
+_WITH_DUE_REPORTS = _DUE.with_only_columns(*_PLACE).where(IS_REPORT).order_by(None).limit(None).distinct()
+_REPORT_LOCKED = _DUE.where(IS_REPORT).with_for_update(key_share=True, skip_locked=True)
+_DUE = _DUE.where(~IS_REPORT)
 _DUE_LOCKED = _DUE.with_for_update(key_share=True, skip_locked=True)
 _UNTRIED_COPIES = _DUE_LOCKED.filter_by(kind=Kind.PUT, folder=PROCESSED, attempts=0).limit(15)
 _AMONG = actions.c.id.in_(bindparam("ids"))
@@ -74,14 +78,19 @@ def targets_with_work(db: Connection) -> Iterator[tuple[str, str]]:
         yield site, target
 
 
-def next_due(db: Connection, site: str, target: str, *, lock: bool = False) -> str | None:
-    query = _DUE_LOCKED if lock else _DUE
-    return statements.where(db, query, {"now": now()}, site=site, target=target).scalar_one_or_none()
+def targets_with_due_reports(db: Connection) -> list[tuple[str, str]]:
+    return [(site, target) for site, target in db.execute(_WITH_DUE_REPORTS, {"now": now()})]
 
 
-def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | None:
+def next_due(db: Connection, site: str, target: str) -> str | None:
+    """Reports are left out, since they have a queue of their own."""
+    return statements.where(db, _DUE, {"now": now()}, site=site, target=target).scalar_one_or_none()
+
+
+def claim(db: Connection, site: str, target: str, lease: timedelta, *, reports: bool = False) -> Action | None:
     """Start a new attempt at the action that has been due longest. Earlier attempts can send nothing from now on."""
-    action_id = next_due(db, site, target, lock=True)
+    query = _REPORT_LOCKED if reports else _DUE_LOCKED
+    action_id = statements.where(db, query, {"now": now()}, site=site, target=target).scalar_one_or_none()
     return start_attempt(db, action_id, lease) if action_id else None
 
 
@@ -120,6 +129,11 @@ def is_staged_as(db: Connection, action_id: str, staged_as: str) -> bool:
 def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
     """Records that it is being sent, and renews its lease. False if a later attempt has taken over."""
     return _change(db, action, state=State.SENDING, staged_at=now(), due_at=now() + lease)
+
+
+def renew(db: Connection, action: Action, lease: timedelta) -> bool:
+    """Renews an attempt's lease. False if a later attempt has taken over."""
+    return _change(db, action, due_at=now() + lease)
 
 
 def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE, by: str = SYSTEM) -> None:

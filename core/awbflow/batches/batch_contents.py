@@ -1,21 +1,18 @@
-"""What is in a batch, as the API, the webhooks and the day's sequence give it."""
+"""What is in a batch, as the API and the webhooks give it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import Connection, Row, select
 
 from awbflow.batches import processed_files, store as batches
 from awbflow.batches.store import Batch, CoverEntry
 from awbflow.db import tables
 from awbflow.db.tables import batch_parts, filings
 from awbflow.domain.printing import COVER_PAGES
-from awbflow.domain.sites import Site
-
-_BATCHES_AT_A_TIME = 200
 
 
 @dataclass(frozen=True)
@@ -78,17 +75,6 @@ def of(db: Connection, wanted: Sequence[Batch]) -> list[Contents]:
     return found
 
 
-def of_day(db: Connection, site: Site, day: date) -> Iterator[Contents]:
-    """The built batches that closed on that day in the site's zone, in order, without reprints."""
-    every = batches.newest(db, None, *_on(site, day))[::-1]
-    for start in range(0, len(every), _BATCHES_AT_A_TIME):
-        yield from of(db, every[start : start + _BATCHES_AT_A_TIME])
-
-
-def count_of_day(db: Connection, site: Site, day: date) -> int:
-    return db.scalar(select(func.count()).select_from(tables.batches).where(*_on(site, day))) or 0
-
-
 def _is_in(batch: Batch, part: Row[Any]) -> bool:
     """Whether the batch has the part. Building a batch deletes parts left out, but building a reprint does not."""
     if part.withdrawn_at is None:
@@ -97,11 +83,5 @@ def _is_in(batch: Batch, part: Row[Any]) -> bool:
 
 
 def _names(files: Sequence[Row[Any]], pages: Sequence[int], then: datetime) -> list[str]:
-    stood = (one for one in files if not one.withdrawn_at or one.withdrawn_at > then)
-    return [processed_files.name_of(one.awb, one.number) for one in stood if {*one.pages} & {*pages}]
-
-
-def _on(site: Site, day: date) -> list[ColumnElement[bool]]:
-    batch, (start, end) = tables.batches.c, site.span_of(day)
-    is_then = (batch.closed_at >= start) & (batch.closed_at < end)
-    return [batch.site == site.name, is_then, batch.built_at.is_not(None), batch.reprint_of.is_(None)]
+    theirs = (one for one in files if processed_files.held_any(one.pages, one.withdrawn_at, pages, then))
+    return [processed_files.name_of(one.awb, one.number) for one in theirs]

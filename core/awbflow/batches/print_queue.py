@@ -32,6 +32,8 @@ _IS_OWN = filings.c.id == bindparam("own")
 _SHIPMENT = _FILINGS.with_only_columns(filings.c.tier, _IS_OWN.label("is_own"), parts).outerjoin_from(filings, parts)
 _SHIPMENT = _SHIPMENT.where(_IS_OWN | (parts.c.id.is_not(None) & _UNPLACED & filings.c.withdrawn_at.is_(None)))
 _PLACE = update(parts).filter_by(id=bindparam("part"))
+_A_WAITING = select(parts.c.id).where(WAITING).order_by(parts.c.series, parts.c.arrival).limit(1)
+_ANOTHER_UNFINISHED = select(batches.c.id).filter_by(finished_at=None).where(batches.c.id != bindparam("but")).limit(1)
 _QUEUES = (
     select(
         parts.c.site,
@@ -106,6 +108,12 @@ def flush(db: Connection, site: str | None = None) -> int:
 
 def any_flushed(db: Connection) -> bool:
     return db.scalar(select(parts.c.id).where(WAITING, IS_FLUSHED).limit(1)) is not None
+
+
+def is_more_to_come(db: Connection, site: str, batch_id: str) -> bool:
+    """Whether a site has pages that wait, or another batch whose deliveries are not ordered yet."""
+    unfinished = statements.where(db, _ANOTHER_UNFINISHED, {"but": batch_id}, site=site).first()
+    return bool(unfinished or statements.where(db, _A_WAITING, site=site).first())
 
 
 def queues(db: Connection, site: str | None = None) -> list[Queue]:

@@ -1,6 +1,7 @@
 """The files in PROCESSED. Each holds kept pages of one filing, and a shipment's are numbered as they come."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select, update
 
@@ -21,6 +22,11 @@ _LAST_NUMBERS = select(
 
 def name_of(awb: str, number: int) -> str:
     return f"{awb}.pdf" if number == 1 else f"{awb}_{number}.pdf"
+
+
+def held_any(filed: Sequence[int], withdrawn_at: datetime | None, pages: Sequence[int], then: datetime) -> bool:
+    """Whether a file of the pages `filed` had one of `pages`, and had not been withdrawn by then."""
+    return not (withdrawn_at and withdrawn_at <= then) and not set(filed).isdisjoint(pages)
 
 
 def add(db: Connection, site: Site, awb: str, filing_id: str, pages: Sequence[int], key: str) -> None:

@@ -7,15 +7,16 @@ import pytest
 from prometheus_client import REGISTRY
 from sqlalchemy import update
 
-from awbflow.actions import enqueue, outages, queries
+from awbflow.actions import enqueue, outages, queries, store as actions
 from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.targets import FolderTarget
 from awbflow.infra.settings import Settings
 from awbflow.sites import store as sites
-from awbflow_outbox.delivery import stage as delivery
+from awbflow_outbox.delivery import sender, stage as delivery
+from awbflow_outbox.delivery.sender import Sender
 from awbflow_outbox.delivery.target_watcher import TargetWatcher
-from awbflow_outbox.targets import folder
+from awbflow_outbox.targets import folder, sequence
 from awbflow_outbox.targets.attempt import DeliveryError
 from devstack.receiver import Fault, Reply
 from tests.support.basics import eventually, working
@@ -116,3 +117,47 @@ def test_metrics_show_the_oldest_action_the_unknowns_and_the_oldest_uncollected_
     for name, hours in ("3.pdf", 2), ("2.pdf", 0):
         (tmp_path / "out" / "yyz" / "PENDING_PRINT" / name).unlink()
         eventually(lambda: hours_uncollected() == hours)  # noqa: B023
+
+
+def order_report(ports, delay=timedelta(), cause=1):
+    with ports.database.transaction() as db:
+        enqueue.refresh(db, sites.get(db, "yyz"), "day", "SEQUENCE/2026-07-02/awb_list.csv", cause, delay)
+
+
+def test_a_report_that_is_being_written_holds_up_no_delivery(ports, monkeypatch):
+    is_begun, thaw = Event(), Event()
+    monkeypatch.setattr(sequence, "write", lambda *_: (is_begun.set(), thaw.wait()))
+    monkeypatch.setattr(delivery, "_SENDERS_PER_TARGET", 1)
+    order_report(ports)
+    with working(ports, *delivery.stages(Settings())):
+        try:
+            eventually(is_begun.is_set)
+            order(ports)
+            eventually(lambda: states(ports, "folder") == ["pending", "done"])
+        finally:
+            thaw.set()
+        eventually(lambda: states(ports, "folder") == ["done", "done"])
+
+
+def test_a_report_does_not_wait_behind_deliveries_and_one_serves_every_order(ports):
+    order(ports)
+    for cause, hours in enumerate((2, 0, 1)):
+        order_report(ports, timedelta(hours=hours), cause)
+    Sender(ports, Settings(), Event()).send_next("yyz", "folder", reports=True)
+    assert states(ports, "folder") == ["pending", "done"]
+
+
+def test_a_report_keeps_its_lease_for_as_long_as_it_gets_on(ports, monkeypatch):
+    def write(database, site, path, output, on_progress):
+        for step in range(1, 4):
+            for module in actions, sender:
+                monkeypatch.setattr(module, "now", lambda step=step: now() + step * timedelta(seconds=50))
+            courier.report_hung()
+            overtaken.append(looks(ports, actions.targets_with_due_reports))
+            on_progress()
+
+    courier, overtaken = Sender(ports, Settings(), Event()), []
+    monkeypatch.setattr(sequence, "write", write)
+    order_report(ports)
+    courier.send_next("yyz", "folder", reports=True)
+    assert (overtaken, states(ports, "folder")) == ([[], [], []], ["done"])

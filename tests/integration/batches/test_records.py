@@ -1,6 +1,6 @@
 """PROCESSED, the day's workbook and the day's list."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from io import BytesIO
 
 from openpyxl import load_workbook
@@ -8,12 +8,14 @@ from openpyxl import load_workbook
 from awbflow.batches import store as batches
 from awbflow.db import tables
 from awbflow.domain.decisions import Source
+from awbflow.domain.ids import now
 from awbflow.infra.spreadsheets import write_workbook
 from awbflow.sites import store as sites
+from awbflow_outbox.delivery.plan import plan
 from awbflow_outbox.targets import sequence
-from tests.support.basics import rows
+from tests.support.basics import emitted, rows
 from tests.support.print_room import ONE, THREE, TWO, Room, name
-from tests.support.stages import flush
+from tests.support.stages import call, flush
 from tests.support.stepwise import AWB, joined, page
 
 ZERO = "077179081230"
@@ -21,7 +23,8 @@ ZERO = "077179081230"
 
 def written(ports, path):
     with ports.database.reading() as db:
-        sequence.write(db, sites.get(db, "yyz"), path, output := BytesIO())
+        site = sites.get(db, "yyz")
+    sequence.write(ports.database, site, path, output := BytesIO(), lambda: None)
     return output
 
 
@@ -46,6 +49,7 @@ def test_a_days_records_follow_the_sites_zone_and_seq_counts_on(room, monkeypatc
         monkeypatch.setattr(batches, "now", lambda: datetime(2026, 7, 2, hour, 30, tzinfo=UTC))
         room.print_all()
 
+    monkeypatch.setattr(sequence, "_BATCHES_A_READ", 1)
     room.change(zone="America/Toronto")
     room.add(ONE)
     print_at(3)  # still the day before, there
@@ -84,3 +88,22 @@ def test_text_never_becomes_a_formula():
     sheet = load_workbook(output).active
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(shown, "s") for shown in texts.values()]
     assert sheet.auto_filter.ref == "A1:A5"
+
+
+def test_the_workbook_waits_a_limited_time_for_more_batches_and_not_at_all_after_the_last(room, monkeypatch):
+    def hours_to_wait():
+        orders = (row for row in rows(room.ports, tables.actions) if row.folder == "SEQUENCE")
+        return [round((row.due_at - now()) / timedelta(hours=1)) for row in orders]
+
+    monkeypatch.setattr(sequence, "_WAIT_FOR_EACH_BATCH", timedelta(hours=1))
+    monkeypatch.setattr(sequence, "LONGEST_WAIT", timedelta(hours=2))
+    for number in ONE, TWO, THREE:
+        room.add(number)
+        flush(room.ports)
+    for batch in room.batches():
+        room.build(batch)
+    waits = []
+    for _, batched in emitted(room.ports, "batched"):
+        call(room.ports, plan, batched)
+        waits.append(hours_to_wait())
+    assert waits == [[2, 2], [2, 2], [0, 0]]

@@ -49,16 +49,16 @@ class Sender:
     in_flight: dict[Action, datetime] = field(default_factory=dict)
     """The attempts that are under way, and when the lease of each ends."""
 
-    def send_next(self, site: str, target: str) -> bool:
+    def send_next(self, site: str, target: str, *, reports: bool = False) -> bool:
         """Claims and attempts a target's next action, or its next few. Returns whether to go on with this target."""
         with self.ports.database.transaction() as db:
             outage = outages.get(db, site, target)
             if is_resting(outage) or pauses.is_paused(db, "deliver"):
                 return False
-            if not (action := actions.claim(db, site, target, self._lease)):
+            if not (action := actions.claim(db, site, target, self._lease, reports=reports)):
                 return False
             owner = sites.get(db, site)
-            action = sequence.set_apart(db, owner, action) if action.kind is Kind.REFRESH else action
+            action = sequence.set_apart(db, owner, action) if reports else action
             claimed = [action, *([] if outage else actions.claim_with(db, action, self._lease))]
         endings = self._send_each(owner, claimed)
         self._record(partial(_settle, endings, outage))
@@ -75,9 +75,10 @@ class Sender:
                 endings[action] = DeliveryError(down.cause, is_outage=True)
                 continue
             root = traces.root_of(action.subject_id)
+            attempt = Attempt(self.ports, site, action, timeout, partial(self._renew, action))
             try:
                 with traces.span(f"action {action.kind}", root, is_root=False, **_about(action)):
-                    endings[action] = self._send(Attempt(self.ports, site, action, timeout))
+                    endings[action] = self._send(attempt)
             except LeaseLost:
                 continue
             except Undeliverable as why:
@@ -123,6 +124,14 @@ class Sender:
     @property
     def _lease(self) -> timedelta:
         return timedelta(seconds=self.settings.delivery_lease_seconds)
+
+    def _renew(self, action: Action) -> None:
+        """Renews an attempt's lease, once a quarter of it has passed."""
+        if self.in_flight.get(action, now()) <= now() + 0.75 * self._lease:
+            self.in_flight[action] = now() + self._lease
+            with self.ports.database.transaction() as db:
+                if not actions.renew(db, action, self._lease):
+                    raise LeaseLost
 
     def _send(self, attempt: Attempt) -> str:
         action = attempt.action
@@ -230,8 +239,9 @@ def _schedule_retry(action: Action, failure: DeliveryError, outage: Outage | Non
     if failure.is_outage:
         asked_for = failure.delay if failure.result is Result.FAILED else None
         outages.record(db, action.site, action.target, after_failure(outage, _FIRST_WAIT, _LONGEST_REST, asked_for))
-        wait = min(wait, timedelta(seconds=_LONGEST_REST))
     elif outage and failure.result is Result.NOT_DELIVERED:  # the look-up has answered
         outages.end(db, site=action.site, target=action.target)
+    if failure.is_outage or action.kind is Kind.REFRESH:  # a workbook goes stale
+        wait = min(wait, timedelta(seconds=_LONGEST_REST))
     delay = None if failure.delay is None else max(wait, failure.delay)
     actions.postpone(db, action, failure.result, failure.cause, delay, failure.answer)

@@ -44,6 +44,11 @@ class Dispatcher:
                 free = next((place for place in places if not self._errands.is_running(place)), None)
                 if free and not is_resting(outage) and actions.next_due(db, site, target):
                     self._errands.start(free, partial(self._send_all, self._sender(ports), site, target))
+            # Reports have a sender of their own, so that they neither wait behind a backlog nor add to it.
+            for site, target in actions.targets_with_due_reports(db):
+                if not is_resting(outages.get(db, site, target)):
+                    send = partial(self._send_all, self._sender(ports), site, target, reports=True)
+                    self._errands.start((site, target, "reports"), send)
 
     def close(self) -> None:
         """Stops, giving a message that is on its way time for its answer, or it would be left unknown."""
@@ -52,7 +57,7 @@ class Dispatcher:
     def _sender(self, ports: Ports) -> Sender:
         return Sender(ports, self._settings, self._errands.stop, self._in_hand)
 
-    def _send_all(self, sender: Sender, site: str, target: str) -> None:
+    def _send_all(self, sender: Sender, site: str, target: str, *, reports: bool = False) -> None:
         with suppress(Stopping):
-            while not self._errands.stop.is_set() and sender.send_next(site, target):
+            while not self._errands.stop.is_set() and sender.send_next(site, target, reports=reports):
                 pass

@@ -47,6 +47,8 @@ class Attempt:
     site: Site
     action: Action
     timeout: timedelta
+    on_progress: Callable[[], None] = lambda: None
+    """Long work calls it between its steps, which keeps the lease. It raises LeaseLost."""
 
     @contextmanager
     def content(self, of: Action | None = None) -> Iterator[BinaryIO]:
@@ -56,8 +58,7 @@ class Attempt:
                 yield stored
         elif action.kind is Kind.REFRESH:
             with scratch_file() as report:
-                with self.ports.database.reading() as db:
-                    sequence.write(db, self.site, action.name, report)
+                sequence.write(self.ports.database, self.site, action.name, report, self.on_progress)
                 report.seek(0)
                 yield report
         else:

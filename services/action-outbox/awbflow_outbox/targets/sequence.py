@@ -1,20 +1,25 @@
 """A site's daily workbook and list of AWBs, written from the database."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import PurePosixPath
+from threading import Lock
 from typing import BinaryIO
 
 from sqlalchemy import Connection
 
 from awbflow.actions import enqueue
-from awbflow.batches import batch_contents
+from awbflow.batches import day_covers, print_queue
+from awbflow.batches.day_covers import DayCover
 from awbflow.batches.store import Batch
+from awbflow.db.database import Database
 from awbflow.domain.actions import Action
 from awbflow.domain.printing import COVER_PAGES
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import SEQUENCE, Feed
+from awbflow.infra.spreadsheets import Value, write_workbook
 from awbflow.sites import store as sites
 
 _WORKBOOK, _LIST = "awb_sequence.xlsx", "awb_list.csv"
@@ -30,11 +35,16 @@ _COLUMNS = {
     "Tier": 9,
 }
 _WAIT_FOR_EACH_BATCH = timedelta(seconds=0.05)  # a long day takes long to write, and so is written less often
+LONGEST_WAIT = timedelta(minutes=2)
+_BATCHES_A_READ, _ROWS_BETWEEN_PAUSES = 20, 16
+_READING = Lock()  # so that many sites' reports take one of the process's few connections between them
 
 
 def enqueue_refresh(db: Connection, site: Site, batch: Batch) -> None:
-    day = site.local(batch.closed_at).date()
-    delay = _WAIT_FOR_EACH_BATCH * batch_contents.count_of_day(db, site, day)
+    """Orders the files of a finished batch's day: at once if no other batch is to come, as after a flush."""
+    day, delay = site.local(batch.closed_at).date(), timedelta()
+    if print_queue.is_more_to_come(db, site.name, batch.id):
+        delay = _WAIT_FOR_EACH_BATCH * day_covers.count_batches(db, site, day, LONGEST_WAIT // _WAIT_FOR_EACH_BATCH)
     for name in _WORKBOOK, _LIST:
         enqueue.refresh(db, site, str(day), f"{SEQUENCE}/{day}/{name}", batch.id, delay)
 
@@ -51,21 +61,31 @@ def set_apart(db: Connection, site: Site, action: Action) -> Action:
     return replace(action, delivered_as=str(path.with_stem(f"{path.stem}_{site.name}")))
 
 
-def write(db: Connection, site: Site, path: str, output: BinaryIO) -> None:
+def write(database: Database, site: Site, path: str, output: BinaryIO, on_progress: Callable[[], None]) -> None:
     day, name = path.split("/")
-    batches = batch_contents.of_day(db, site, date.fromisoformat(day))
+    covers = _covers(database, site, date.fromisoformat(day), on_progress)
     if name == _WORKBOOK:
-        from awbflow.infra.spreadsheets import write_workbook  # slow to import
-
-        write_workbook({"Sequence": (_COLUMNS, _rows(site, batches))}, output)
+        write_workbook({"Sequence": (_COLUMNS, (_row(site, one) for one in covers))}, output)
     else:
-        awbs = dict.fromkeys(one.awb for batch in batches for one in batch.shipments if one.documents)
-        output.write("".join(f"{line}\r\n" for line in ("AWB", *awbs)).encode())
+        awbs = dict.fromkeys(one.awb for one in covers if one.documents)
+        output.write("\r\n".join(("AWB", *awbs, "")).encode())
 
 
-def _rows(site: Site, batches: Iterator[batch_contents.Contents]) -> Iterator[list[str | int | datetime]]:
-    for batch in batches:
-        for one in batch.shipments:
-            files = ", ".join(name for document in one.documents for name in document.files)
-            counts = len(one.documents), one.pages, one.pages + COVER_PAGES
-            yield [one.seq, one.awb, files, site.local(batch.closed_at), *counts, batch.name, one.tier.value]
+def _covers(database: Database, site: Site, day: date, on_progress: Callable[[], None]) -> Iterator[DayCover]:
+    """Reads a day in short steps, between which it holds no connection and lets the process's other threads run."""
+    last = None
+    while True:
+        with _READING, database.reading() as db:
+            covers = day_covers.next_batches(db, site, day, last, _BATCHES_A_READ)
+        if not covers:
+            return
+        on_progress()
+        for start in range(0, len(covers), _ROWS_BETWEEN_PAUSES):
+            time.sleep(1e-6)  # or each call that a delivery makes would wait 5 ms for Python's interpreter lock
+            yield from covers[start : start + _ROWS_BETWEEN_PAUSES]
+        last = covers[-1]
+
+
+def _row(site: Site, one: DayCover) -> list[Value]:
+    counts = one.documents, one.pages, one.pages + COVER_PAGES
+    return [one.seq, one.awb, ", ".join(one.files), site.local(one.closed_at), *counts, one.batch, one.tier]
