@@ -184,12 +184,12 @@ def _notices(books: Records) -> Iterator[Finding]:
 
 
 def _dead_letters(books: Records) -> Iterator[Finding]:
-    due = Counter(DeadLetter(stage, junk.topic, "undecodable") for junk in books.junk for stage in junk.readers)
+    due = Counter(DeadLetter(junk.reader, junk.topic, "undecodable") for junk in books.junk if junk.reader)
     listed = Counter(books.letters)
     for letter in due | listed:
         if due[letter] != listed[letter]:
             about = f"{letter.reason} on {letter.topic}"
             yield Finding(Violation.DEAD_LETTERS, f"{letter.stage} has {listed[letter]} {about}, not {due[letter]}")
     for junk in books.junk:
-        if junk.readers and not any(junk.payload in record for record in books.letters_on_topic):
+        if junk.reader and not any(junk.payload in record for record in books.letters_on_topic):
             yield Finding(Violation.DEAD_LETTERS, f"a message on {junk.topic} never reached the dead-letters topic")

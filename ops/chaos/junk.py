@@ -5,7 +5,8 @@ from contextlib import closing
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 
-from awbflow.domain.topology import STAGE_INPUTS, Enrichment
+from awbflow.domain.priorities import plain, with_priorities
+from awbflow.domain.topology import STAGE_OF_TOPIC, Enrichment
 from awbflow.infra.messages.codec import schema_of
 from awbflow.infra.messages.events import TOPICS, DeadLetter
 from devstack.errors import StackError
@@ -18,15 +19,13 @@ _NOT_RUN = (Enrichment.TAG,)  # no site has a model
 
 def draw(chance: random.Random) -> list[Junk]:
     made = []
-    for topic in TOPICS:
+    for topic in with_priorities(TOPICS):
         noise = chance.randbytes(16)
         not_avro = b'{"id": "%s"}' % noise.hex().encode()
         unknown_schema = _AVRO + noise
-        cut_short = _AVRO + bytes.fromhex(schema_of(topic).fingerprint) + b"\x7e" + noise  # promises 63 bytes
-        readers = tuple(
-            stage for stage, inlet in STAGE_INPUTS.items() if topic in inlet.topics and stage not in _NOT_RUN
-        )
-        made.append(Junk(topic, chance.choice((b"\0" + noise, not_avro, unknown_schema, cut_short)), readers))
+        cut_short = _AVRO + bytes.fromhex(schema_of(plain(topic)).fingerprint) + b"\x7e" + noise  # promises 63 bytes
+        reader = None if (stage := STAGE_OF_TOPIC.get(topic)) in _NOT_RUN else stage
+        made.append(Junk(topic, chance.choice((b"\0" + noise, not_avro, unknown_schema, cut_short)), reader))
     return made
 
 

@@ -89,8 +89,8 @@ class WebhookMessage:
 class Junk:
     topic: str
     payload: bytes
-    readers: tuple[str, ...]
-    """The stages that read its topic."""
+    reader: str | None
+    """The stage that reads its topic."""
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def _repeat(chore: Callable[[], bool | None], rest: float, stop: Event) -> None:
 def _has_all_come(books: Records, own: list[Site], clerk: Clerk) -> bool:
     books.results = clerk.results()
     books.notices = [notice for site in own for notice in site.notices()]
-    return not invariants.missing_output(books) and len(clerk.letters()) >= sum(len(one.readers) for one in books.junk)
+    return not invariants.missing_output(books) and len(clerk.letters()) >= sum(bool(one.reader) for one in books.junk)
 
 
 def _close_books(books: Records, clerk: Clerk, topics: junk.Topics) -> None:

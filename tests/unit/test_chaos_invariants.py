@@ -79,7 +79,7 @@ def books():
             SentFile("yyz", "cut.pdf", Expected.QUARANTINED, reason="damaged_file"),
         ],
         receipts=[("invoice.pdf", "id of invoice.pdf")] * 2,
-        junk=[Junk("rendered", b"noise", ("ocr", "extract")), Junk("decided", b"unread", ())],
+        junk=[Junk("rendered.bulk", b"noise", "ocr"), Junk("decided", b"unread", None)],
         deliveries=[
             Delivery("yyz", "PROCESSED", f"{A}.pdf", 2, INVOICE),
             Delivery("yyz", "PROCESSED", f"{B}.pdf", 1, SCAN),
@@ -87,7 +87,7 @@ def books():
             Delivery("yyz", "NEEDS_REVIEW", "URGENT_unlisted.pdf"),
             Delivery("yyz", "NEEDS_REVIEW", "cut.pdf"),
         ],
-        letters=[DeadLetter("ocr", "rendered", "undecodable"), DeadLetter("extract", "rendered", "undecodable")],
+        letters=[DeadLetter("ocr", "rendered.bulk", "undecodable")],
         letters_on_topic=[b"a letter with noise in it"],
     )
     decide(made, "invoice.pdf", filed(A))
@@ -176,7 +176,7 @@ SPOILS = {
         "a short TIFF": lambda b: change(b, f"{BATCH_1}.tiff", pages=2),
     },
     Violation.DEAD_LETTERS: {
-        "one reader has none": lambda b: b.letters.pop(),
+        "its reader has none": lambda b: b.letters.pop(),
         "not on the topic": lambda b: b.letters_on_topic.clear(),
         "for a good event": lambda b: b.letters.append(DeadLetter("dedup", "matched", "processing_failed")),
     },
