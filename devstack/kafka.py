@@ -1,16 +1,17 @@
-"""One Apache Kafka node in KRaft mode, with a plaintext listener and a SASL_SSL one."""
+"""An Apache Kafka node in KRaft mode, alone or one of a cluster, with a plaintext listener and a SASL_SSL one."""
 
 import base64
 import secrets
 import uuid
 from pathlib import Path
 from signal import Signals
+from typing import Self
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
 from devstack.install import Programs
-from devstack.ports import HOST, free_port
+from devstack.ports import HERE, Host, free_port
 from devstack.server import Command, Server
 
 # For a quick start on two cores: one cheap compiler, one collector thread.
@@ -27,9 +28,9 @@ JVM_FLAGS = (
 
 PROPERTIES = """\
 process.roles=broker,controller
-node.id=1
+node.id={node}
 log.dirs=data
-controller.quorum.voters=1@{controller}
+controller.quorum.voters={voters}
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=PLAINTEXT
 listeners=PLAINTEXT://{plain},SASL_SSL://{secure},CONTROLLER://{controller}
@@ -46,7 +47,8 @@ auto.create.topics.enable=false
 group.initial.rebalance.delay.ms=0
 group.min.session.timeout.ms=1000
 offsets.topic.num.partitions=2
-offsets.topic.replication.factor=1
+offsets.topic.replication.factor={replication}
+min.insync.replicas={majority}
 transaction.state.log.num.partitions=2
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
@@ -66,21 +68,30 @@ class Kafka(Server):
     stop_signal = Signals.SIGKILL  # it loses nothing by that, and an orderly shutdown takes seconds
     sasl_mechanism = "PLAIN"
 
-    def __init__(self, root: Path, programs: Programs) -> None:
-        super().__init__("kafka", root)
-        self.bootstrap = f"{HOST}:{free_port()}"
-        self.secure_bootstrap = f"{HOST}:{free_port()}"
+    def __init__(self, root: Path, programs: Programs, host: Host = HERE, first: Self | None = None) -> None:
+        """With `first`, it joins the cluster of that node, which has yet to start."""
+        self.cluster: list[Kafka] = first.cluster if first else []
+        self.cluster.append(self)
+        self._node = len(self.cluster)
+        self._cluster_id: str = first._cluster_id if first else _new_cluster_id()
+        super().__init__(f"kafka-{self._node}" if first else "kafka", root, host)
+        self.bootstrap = f"{host.address}:{free_port()}"
+        self.secure_bootstrap = f"{host.address}:{free_port()}"
         self.ca_file = self.folder / "certificate.pem"
         self.username = "awbflow"
         self.password = secrets.token_hex(16)
         self.variables["LC_ALL"] = "C.UTF-8"  # or Java cannot open a path that is not ASCII
-        self._controller = f"{HOST}:{free_port()}"
+        self._controller = f"{host.address}:{free_port()}"
         self._programs = programs
 
     def prepare(self) -> Command:
         properties = self.folder / "server.properties"
         properties.write_text(
             PROPERTIES.format(
+                node=self._node,
+                voters=",".join(f"{one._node}@{one._controller}" for one in self.cluster),
+                replication=len(self.cluster),
+                majority=len(self.cluster) // 2 + 1,
                 plain=self.bootstrap,
                 secure=self.secure_bootstrap,
                 controller=self._controller,
@@ -93,8 +104,7 @@ class Kafka(Server):
         if not (self.folder / "keystore.pem").exists():
             self._make_certificate()
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            self.run([*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "-c", properties])
+            self.run([*java, "kafka.tools.StorageTool", "format", f"--cluster-id={self._cluster_id}", "-c", properties])
         return [*java, "kafka.Kafka", properties]
 
     def consumer_groups(self, *options: str) -> None:
@@ -110,14 +120,20 @@ class Kafka(Server):
         """Self-signed, so it is its own authority."""
         key = self.folder / "key.pem"
         request = ["req", "-x509", "-newkey", "rsa:2048", "-noenc", "-days", "3650"]
-        subject = ["-subj", f"/CN={HOST}", "-addext", f"subjectAltName=IP:{HOST}"]
+        subject = ["-subj", f"/CN={self.host.address}", "-addext", f"subjectAltName=IP:{self.host.address}"]
         self.run([self._programs.bin / "openssl", *request, *subject, "-keyout", key, "-out", self.ca_file])
         (self.folder / "keystore.pem").write_bytes(key.read_bytes() + self.ca_file.read_bytes())
 
     def answers(self) -> bool:
+        """Only once every replica is in step, so that another node can be spared."""
         try:
             cluster = AdminClient({"bootstrap.servers": self.bootstrap, "log_level": 0}).list_topics(timeout=0.5)
         except KafkaException:
             return False
         partitions = [partition for topic in cluster.topics.values() for partition in topic.partitions.values()]
-        return bool(cluster.brokers) and all(partition.leader >= 0 for partition in partitions)
+        is_in_step = all(one.leader >= 0 and len(one.isrs) == len(one.replicas) for one in partitions)
+        return len(cluster.brokers) == len(self.cluster) and is_in_step
+
+
+def _new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")

@@ -4,15 +4,15 @@ import secrets
 from pathlib import Path
 
 from devstack.install import Programs
-from devstack.ports import HOST, free_port
+from devstack.ports import HERE, Host, free_port
 from devstack.server import Command, Server, http_ok
 
 
 class Minio(Server):
-    def __init__(self, root: Path, programs: Programs) -> None:
-        super().__init__("minio", root)
+    def __init__(self, root: Path, programs: Programs, host: Host = HERE) -> None:
+        super().__init__("minio", root, host)
         self.port = free_port()
-        self.endpoint = f"http://{HOST}:{self.port}"
+        self.endpoint = f"http://{host.address}:{self.port}"
         self.access_key = "awbflow"
         self.secret_key = secrets.token_hex(16)
         self.variables |= {
@@ -25,8 +25,8 @@ class Minio(Server):
         self._program = programs.bin / "minio"
 
     def prepare(self) -> Command:
-        return [self._program, "server", "--quiet", "--address", f"{HOST}:{self.port}", "data"]
+        return [self._program, "server", "--quiet", "--address", f"{self.host.address}:{self.port}", "data"]
 
     def answers(self) -> bool:
         # Unlike /live and /ready, this one waits until objects can be written.
-        return http_ok(self.port, "/minio/health/cluster")
+        return http_ok(self.port, "/minio/health/cluster", self.host.address)

@@ -1,12 +1,23 @@
-"""Free ports on the loopback address."""
+"""Where a server listens: its host, and a free port."""
 
 import os
 import random
 import socket
+from dataclasses import dataclass
 
 from devstack.errors import StackError
 
 HOST = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Host:
+    address: str
+    launcher: tuple[str, ...] = ()
+    """Put before a command, it runs that on the host. See `network.py`."""
+
+
+HERE = Host(HOST)
 
 # Below the range that the system gives to outgoing connections, one of which
 # could otherwise take a server's port while a test has that server down.

@@ -13,7 +13,7 @@ import psycopg
 from psycopg import sql
 
 from devstack.install import Programs
-from devstack.ports import HOST, free_port
+from devstack.ports import HERE, Host, free_port
 from devstack.server import Command, Server
 
 NOBODY = 65534
@@ -23,8 +23,8 @@ ROLE = "awbflow"
 class Postgres(Server):
     stop_signal = Signals.SIGINT  # on SIGTERM it would wait for every client to leave
 
-    def __init__(self, root: Path, programs: Programs) -> None:
-        super().__init__("postgres", root)
+    def __init__(self, root: Path, programs: Programs, host: Host = HERE) -> None:
+        super().__init__("postgres", root, host)
         self.port = free_port()
         self.user = NOBODY if os.geteuid() == 0 else None
         self.options: list[str] = []
@@ -56,8 +56,10 @@ class Postgres(Server):
             shutil.rmtree(unfinished, ignore_errors=True)
             login = [f"--username={ROLE}", "--pwfile=password", "--auth=scram-sha-256"]
             self.run([self._bin / "initdb", *login, "--encoding=UTF8", "--no-locale", "--no-sync", unfinished])
+            with (unfinished / "pg_hba.conf").open("a", encoding="ascii") as rules:
+                rules.write("host all all 127.0.0.0/8 scram-sha-256\n")  # for test hosts
             unfinished.rename(data)
-        listen = [f"--listen_addresses={HOST}", f"--port={self.port}", "--unix_socket_directories="]
+        listen = [f"--listen_addresses={self.host.address}", f"--port={self.port}", "--unix_socket_directories="]
         return [self._bin / "postgres", "-D", data, *listen, "--max_connections=300", *self.options]
 
     def answers(self) -> bool:
@@ -79,4 +81,4 @@ class Postgres(Server):
             connection.execute(sql.SQL("DROP DATABASE IF EXISTS {} (FORCE)").format(sql.Identifier(name)))
 
     def _url(self, database: str) -> str:
-        return f"postgresql://{ROLE}:{self._password}@{HOST}:{self.port}/{quote(database, safe='')}"
+        return f"postgresql://{ROLE}:{self._password}@{self.host.address}:{self.port}/{quote(database, safe='')}"

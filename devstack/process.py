@@ -1,7 +1,8 @@
 """A process and its children, recorded in a file so that a later command can stop them."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from signal import Signals
 from typing import Self
@@ -44,6 +45,17 @@ class Process:
         _wait([self._process], seconds)
         _kill(family + self._family())
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """SIGSTOP, children too, and SIGCONT when the block ends."""
+        _signal([self._process], Signals.SIGSTOP)  # or it could start a child that we have not listed
+        family = self._family()
+        try:
+            _signal(family, Signals.SIGSTOP)
+            yield
+        finally:
+            _signal(family, Signals.SIGCONT)
+
     def _family(self) -> list[psutil.Process]:
         try:
             return [self._process, *self._process.children(recursive=True)]
@@ -51,10 +63,14 @@ class Process:
             return []
 
 
-def _kill(processes: list[psutil.Process]) -> None:
+def _signal(processes: list[psutil.Process], signal: Signals) -> None:
     for process in processes:
         with suppress(psutil.NoSuchProcess):
-            process.kill()
+            process.send_signal(signal)
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    _signal(processes, Signals.SIGKILL)
     _wait(processes, seconds=10)
 
 

@@ -5,13 +5,14 @@ import os
 import subprocess
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from signal import Signals
 from threading import Thread
 
 from devstack.errors import StackError, with_log
-from devstack.ports import HOST
+from devstack.ports import HERE, HOST, Host
 from devstack.process import Process
 
 START_SECONDS = 120
@@ -22,8 +23,8 @@ Command = Sequence[str | Path]
 class Server(ABC):
     stop_signal = Signals.SIGTERM
 
-    def __init__(self, name: str, root: Path) -> None:
-        self.name = name
+    def __init__(self, name: str, root: Path, host: Host = HERE) -> None:
+        self.name, self.host = name, host
         self.folder = root / name
         self.log = root / f"{name}.log"
         self.pid_file = root / f"{name}.pid"
@@ -71,6 +72,14 @@ class Server(ABC):
             process.stop(self.stop_signal)
         self._collect()
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """SIGSTOP, children too, and SIGCONT when the block ends."""
+        if not (process := Process.recorded(self.pid_file)):
+            raise StackError(f"{self.name} is not running.")
+        with process.frozen():
+            yield
+
     def _collect(self) -> None:
         if self._child:
             self._child.wait()
@@ -82,23 +91,26 @@ class Server(ABC):
             raise with_log(f"{Path(command[0]).name} could not prepare {self.name}", self.log)
 
     def _spawn(self, command: Command) -> subprocess.Popen[bytes]:
+        user, launcher = self.user, self.host.launcher
+        if launcher and user is not None:  # that user could not enter the host
+            user, launcher = None, (*launcher, f"--setuid={user}", f"--setgid={user}")
         with self.log.open("ab") as output:
             return subprocess.Popen(
-                command,
+                [*launcher, *command],
                 cwd=self.folder,
                 env=self.variables,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=self.detached,
-                user=self.user,
-                group=self.user,
-                extra_groups=None if self.user is None else [],
+                user=user,
+                group=user,
+                extra_groups=None if user is None else [],
             )
 
 
-def http_ok(port: int, path: str) -> bool:
-    connection = http.client.HTTPConnection(HOST, port, timeout=5)
+def http_ok(port: int, path: str, address: str = HOST) -> bool:
+    connection = http.client.HTTPConnection(address, port, timeout=5)
     try:
         connection.request("GET", path)
         return connection.getresponse().status == http.HTTPStatus.OK
