@@ -79,7 +79,7 @@ class Station:
     @contextmanager
     def lane(self, services=wiring.REPLAY_SERVICES):
         stages = [stage for service in services for stage in wiring.replay_stages(service, SETTINGS, 1)]
-        with WorkerPool(stages, self.ports, SETTINGS, Event(), REPLAY) as crew:
+        with WorkerPool([*stages, publisher.stage(REPLAY)], self.ports, SETTINGS, Event(), REPLAY) as crew:
             yield
         assert not crew.crashed
 

@@ -23,8 +23,8 @@ def test_the_steps_come_in_order_and_only_for_the_site_that_is_behind():
     assert steps == [{}, *({"yyz": step} for step in order)]
 
 
-def test_a_stage_whose_backlog_is_on_the_bus_counts_for_every_site():
-    assert verdicts(StageLag("dedup", None, 50, 30)) == dict.fromkeys(SITES, Shedding.REPLAY)
+def test_one_sites_backlog_at_a_later_stage_sheds_no_other_site():
+    assert verdicts(StageLag("dedup", None, 50, 30), StageLag("dedup", "yyz", 50, 30)) == {"yyz": Shedding.REPLAY}
 
 
 def test_a_few_files_a_long_job_a_pause_and_an_outage_are_no_overload():

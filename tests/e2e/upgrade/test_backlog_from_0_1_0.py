@@ -51,4 +51,4 @@ def test_the_services_finish_a_clusters_backlog(tmp_path, cluster_settings):
         with working(ports, *stages, publisher.stage()):
             eventually(lambda: len(rows(ports, tables.filings)) == len(SERIALS))
         assert sorted(row.awb for row in rows(ports, tables.filings)) == sorted(map(awb, SERIALS))
-        assert Counter(row.stage for row in rows(ports, tables.handled))["extract"] == len(SERIALS)
+        assert (len(rows(ports, tables.decisions)), rows(ports, tables.dead_letters)) == (len(SERIALS), [])

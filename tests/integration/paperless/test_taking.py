@@ -14,7 +14,7 @@ from awbflow_ingress.paperless.stage import UNCOMMITTED_FOR
 from devstack.paperless import PROXY_404, Access, Fault, Paperless, Reply, Webhook
 from devstack.samples import invoice, scanned, waybill
 from tests.support.api import assert_problem, client, served
-from tests.support.basics import eventually, rows
+from tests.support.basics import eventually, records, rows
 from tests.support.erasure import age
 from tests.support.paperless import FIELD, FLAG, ONE, TWO, Forwarder
 
@@ -231,6 +231,7 @@ def test_a_backfill_gives_way_to_webhooks_under_load(forwarder, paperless):
         assert [one.document_id for one in forwarder.notices()] == [existing.id]
         forwarder.do(load_shedding.replace, {})
         forwarder.processed(existing)
+    assert [one.topic for one in records(forwarder.ports, "submitted")] == ["submitted", "submitted.bulk"]
 
 
 def test_paperless_s_text_can_prompt_a_closer_look_and_never_files(forwarder):

@@ -1,6 +1,7 @@
 """The bus on Kafka: publishing, consumer groups, lag, topic setup and rereading."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -11,7 +12,6 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.priorities import Priority, priority_of
 from awbflow.infra.bus import kafka_lag, kafka_rewind, kafka_topics
 from awbflow.infra.bus.kafka_subscription import KafkaSubscription, record_of
 from awbflow.infra.bus.kafka_topics import Difference
@@ -25,6 +25,8 @@ _UNPOLLED_SECONDS = 5  # a rebalance waits this long for a busy worker
 
 
 class KafkaBus:
+    has_partitions = True
+
     def __init__(self, settings: ClusterSettings) -> None:
         self._settings = settings
         given = {
@@ -93,10 +95,7 @@ class KafkaBus:
         session_ms = round(self._settings.kafka_session_seconds * 1000)
         own = {
             "group.id": self._group(lane, group),
-            # A worker has a member for each priority, and is counted by its normal one.
-            "client.id": _CLIENT
-            if (priority := priority_of(topics[0])) is Priority.NORMAL
-            else f"{_CLIENT}-{priority}",
+            "client.id": f"{_CLIENT}-{topics[0]}",
             "auto.offset.reset": "earliest",
             "enable.auto.offset.store": False,  # only acknowledged offsets are committed
             "auto.commit.interval.ms": 1000,
@@ -134,7 +133,7 @@ class KafkaBus:
         with _outages():
             asked = self._admin.describe_consumer_groups([self._group(lane, one) for one in groups], request_timeout=4)
             members = {group: asked[self._group(lane, group)].result().members for group in groups}
-        return {group: sum(one.client_id == _CLIENT for one in own) for group, own in members.items()}
+        return {group: _workers_among(Counter(one.client_id for one in own)) for group, own in members.items()}
 
     @contextmanager
     def browse(self, lane: str, topic: str) -> Iterator[Browser]:
@@ -184,6 +183,11 @@ class KafkaBus:
             "message.max.bytes": 2_000_000,  # whatever the broker once took can be sent again as a retry
         }
         return Producer(self._connection | own)
+
+
+def _workers_among(clients: Counter[str]) -> int:
+    """A worker has a member for each topic, which is named after it. One of release 0.1.0 has one for all."""
+    return clients.pop(_CLIENT, 0) + max(clients.values(), default=0)
 
 
 def short_name(lane: str, topic: str) -> str:

@@ -72,6 +72,9 @@ class Subscription(Protocol):
 class Bus(Protocol):
     """The message bus. Every method raises Unavailable when the bus is broken."""
 
+    has_partitions: bool
+    """Whether a group's members each get their own share of a topic."""
+
     def set_up(self, lane: str, topics: Sequence[str]) -> None:
         """Create a lane's topics. Safe to repeat."""
 

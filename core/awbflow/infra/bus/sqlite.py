@@ -24,6 +24,8 @@ _READ_AHEAD = 256
 
 
 class SqliteBus:
+    has_partitions = False
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._groups: dict[tuple[str, str], _Group] = {}

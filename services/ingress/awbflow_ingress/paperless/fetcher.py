@@ -54,9 +54,9 @@ class Fetcher:
             return Result.PROCESSED_BEFORE
         file = self.api.ask("GET", f"documents/{document.id}/metadata", Metadata)
         if link is None:
-            return self._receive(document, file, Written(inherited_awb=str(awb) if awb else None))
+            return self._receive(notice, document, file, Written(inherited_awb=str(awb) if awb else None))
         if link.checksum != file.original_checksum:
-            return self._receive(document, file, structs.replace(link.written, text=None))
+            return self._receive(notice, document, file, structs.replace(link.written, text=None))
         if notice.is_backfill:  # a webhook orders nothing here, since our own update may be what set it off
             self._link_again(link)
         return Result.RECEIVED_BEFORE
@@ -74,7 +74,7 @@ class Fetcher:
         ours = (catalogue.find(self.api, catalogue.PATHS[Part.TAGS], name) for name in self._names.tags)
         return bool(document.tags) and any(tag and tag.id in document.tags for tag in ours)
 
-    def _receive(self, document: Document, file: Metadata, written: Written) -> Result:
+    def _receive(self, notice: Notice, document: Document, file: Metadata, written: Written) -> Result:
         if file.original_size is None:
             raise Refusal(f"The file of document {document.id} is missing from paperless's disk.")
         # One that is refused unread is known by no checksum, so it can be taken once the limit is raised.
@@ -88,7 +88,15 @@ class Fetcher:
 
         source = f"{document.id} {document.added.timestamp()} {checksum or file.original_size}"
         name, hints = document.original_file_name or "", hints_in(document.content, self.site.formats)
-        arrival = Arrival(self.site.name, Channel.PAPERLESS, name, source, hints=" ".join(hints) or None, link=link)
+        arrival = Arrival(
+            self.site.name,
+            Channel.PAPERLESS,
+            name,
+            source,
+            hints=" ".join(hints) or None,
+            link=link,
+            is_bulk=notice.is_backfill,
+        )
         if checksum is None:
             receipt = self.intake.refuse(arrival, file.original_size, Reason.FILE_TOO_LARGE)
         else:
