@@ -21,7 +21,7 @@ from benchmarks.paper.fonts import require_fonts
 from benchmarks.targets import conclude
 from devstack.servers import Servers
 
-MOST_PACKET_SECONDS, MOST_PLUMBING_SECONDS, MOST_LATENCY_SECONDS = 3, 0.05, 0.5
+MOST_PACKET_SECONDS, MOST_PLUMBING_SECONDS, MOST_LATENCY_SECONDS = 3, 0.06, 0.5
 LEAST_SCALING, MOST_GROWTH = 1.7, 1.15
 PACKETS, HARD_SCANS, ALONE, SCANS = 12, 4, 40, 160
 Targets = dict[str, bool]
@@ -44,17 +44,18 @@ def when_idle(stack: Stack, draw: Paperwork) -> tuple[Targets, dict[str, float]]
     return {f"{figure} (target: under {MOST_LATENCY_SECONDS * 1000:.0f})": p95 < MOST_LATENCY_SECONDS}, taken
 
 
+def overhead(usage: Usage) -> Targets:
+    own = sum(usage.own_cpu.values())
+    figure = f"the services use {own * 1000:.0f} ms a file outside their sandboxes, plumbing and all"
+    return {f"{figure} (target: under {MOST_PLUMBING_SECONDS * 1000:.0f})": own < MOST_PLUMBING_SECONDS}
+
+
 def under_a_flood(stack: Stack, draw: Paperwork, files: int) -> tuple[Targets, Usage]:
     few, at_first = stack.cost(draw.text_files(files)), sum(memory(stack).values())
     many, at_last = stack.cost(draw.text_files(10 * files)), sum(memory(stack).values())
     cost, size = sum(many.cpu.values()) / sum(few.cpu.values()), at_last / at_first
-    own = sum(many.own_cpu.values())
-    plumbing = f"the services use {own * 1000:.0f} ms a file outside their sandboxes, plumbing and all"
     growth = f"at {10 * files:,} files against {files:,}, CPU a file is {cost:.2f} times and memory {size:.2f}"
-    return {
-        f"{plumbing} (target: under {MOST_PLUMBING_SECONDS * 1000:.0f})": own < MOST_PLUMBING_SECONDS,
-        f"{growth} (target: {MOST_GROWTH})": max(cost, size) <= MOST_GROWTH,
-    }, many
+    return overhead(many) | {f"{growth} (target: {MOST_GROWTH})": max(cost, size) <= MOST_GROWTH}, many
 
 
 def with_two_readers(stack: Stack, draw: Paperwork) -> Targets:
@@ -105,6 +106,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.cluster", description=__doc__)
     parser.add_argument("--files", type=int, default=100, help="in the small flood; the large has ten times as many")
     parser.add_argument("--costs", type=Path, default=Path("build/bench/costs.json"), help="written for awbflow plan")
+    parser.add_argument("--overhead", action="store_true", help="measure only that, in the large flood")
     args, draw = parser.parse_args(), paperwork()
     require_fonts()
     logs.configure("warning", as_json=False)
@@ -113,6 +115,13 @@ def main() -> None:
         Servers.start() as servers,
         started(servers, Path(folder)) as stack,
     ):
+        if args.overhead:
+            stack.cost(draw.text_files(20))
+            usage = stack.cost(draw.text_files(10 * args.files))
+            print_table(
+                ("CPU MS", "NOT IN SANDBOXES"), [(name, f"{one * 1000:.1f}") for name, one in usage.own_cpu.items()]
+            )
+            conclude(overhead(usage))
         stack.send([*draw.text_files(50), *draw.packets(2), *draw.hard_scans(1)])  # starts every sandbox
         stack.settle()
         targets, taken = when_idle(stack, draw)

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from awbflow.db import tables
 from awbflow.domain.ids import now
-from awbflow.queue import pauses
+from awbflow.queue import attempts, pauses
 from benchmarks.cluster.stack import STAGES, Stack
 from benchmarks.services import running, wait_until, whole_cpu
 
@@ -48,13 +48,13 @@ def ocr_seconds(stack: Stack, warm_up: Sequence[bytes], scans: Sequence[bytes], 
         stack.send(warm_up)
         stack.wait_while(_PENDING)
         _pause(stack, "ocr", "extract")
-        rendered, read = _emitted(stack, "rendered"), _emitted(stack, "ocr-done")
+        rendered, read = _handled(stack, "render"), _handled(stack, "ocr")
         stack.send(scans)
-        wait_until(lambda: _emitted(stack, "rendered") == rendered + len(scans), step=0.5)
+        wait_until(lambda: _handled(stack, "render") == rendered + len(scans), step=0.5)
         used = sum(map(whole_cpu, pool))
         _resume(stack, "ocr")
         started = now()
-        wait_until(lambda: _emitted(stack, "ocr-done") == read + len(scans), step=0.25)
+        wait_until(lambda: _handled(stack, "ocr") == read + len(scans), step=0.25)
         ended, used = now(), sum(map(whole_cpu, pool)) - used
     with stack.ports.database.reading() as db:
         taken = select(func.min(tables.handled.c.first_at)).filter_by(stage="ocr")
@@ -64,9 +64,10 @@ def ocr_seconds(stack: Stack, warm_up: Sequence[bytes], scans: Sequence[bytes], 
     return (ended - first).total_seconds(), used
 
 
-def _emitted(stack: Stack, topic: str) -> int:
+def _handled(stack: Stack, stage: str) -> int:
+    done = select(func.count()).select_from(tables.handled).filter_by(stage=stage, state=attempts.State.DONE)
     with stack.ports.database.reading() as db:
-        return db.execute(select(func.count()).select_from(tables.outbox).filter_by(topic=topic)).scalar_one()
+        return db.execute(done).scalar_one()
 
 
 def _pause(stack: Stack, *stages: str) -> None:

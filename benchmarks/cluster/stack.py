@@ -74,14 +74,19 @@ class Stack:
     servers: Servers
     stages: dict[str, Running]
     api: httpx.Client
+    keys: dict[str, str]
+    """By site."""
     folder: Path
 
-    def send(self, files: Sequence[bytes]) -> None:
-        def post(content: bytes) -> None:
-            self.api.post("/v1/submissions", content=content, params={"name": "scan.pdf"}).raise_for_status()
+    def post(self, content: bytes, site: str = SITE, *, urgent: bool = False) -> str:
+        """Returns the submission's id."""
+        key, about = {"Authorization": f"Bearer {self.keys[site]}"}, {"name": "scan.pdf", "urgent": str(urgent).lower()}
+        answer = self.api.post("/v1/submissions", content=content, params=about, headers=key)
+        return str(answer.raise_for_status().json()["id"])
 
+    def send(self, files: Sequence[bytes]) -> None:
         with ThreadPoolExecutor(_SENDERS) as senders:
-            list(senders.map(post, files))
+            list(senders.map(self.post, files))
 
     def wait_while(self, query: str, step: float = 0.5) -> None:
         with self.ports.database.reading() as db:
@@ -123,25 +128,30 @@ class Stack:
             stored[one.key.split("/")[2]] += one.size
         with self.ports.database.reading() as db:
             stored["database"] = db.execute(text("SELECT pg_database_size(current_database())")).scalar_one()
-            stored["topics"] = db.scalar(select(func.sum(func.length(tables.outbox.c.payload)))) or 0
+        segments = self.servers.kafka.folder.glob(f"data/{ClusterSettings().kafka_prefix}.*/*.log")
+        stored["topics"] = sum(one.stat().st_size for one in segments)
         return stored
 
 
 @contextmanager
-def started(servers: Servers, folder: Path, *, is_encrypted: bool = True) -> Iterator[Stack]:
+def started(servers: Servers, folder: Path, *others: str, is_encrypted: bool = True) -> Iterator[Stack]:
+    """A stack with the site `SITE`, and any others that are named."""
     # A flood is what is measured, so nothing is shed or refused.
     unlimited = {"AWBFLOW_SHEDDING": "false", "AWBFLOW_REQUESTS_PER_MINUTE": "1000000"}
-    (folder / SITE).mkdir(parents=True)
+    folder.mkdir(exist_ok=True)
     (folder / "master.key").write_text(master_keys.new_key())
     master_key = f"file:{folder / 'master.key'}" if is_encrypted else ""
     os.environ.update(servers.environment(f"bench{new_id()[-6:]}"), **unlimited, AWBFLOW_MASTER_KEY=master_key)
     set_up(ports := Ports.cluster(ClusterSettings()))
-    with ports.database.transaction() as db:
-        sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
-        lists.replace(db, SITE, AwbList(set(map(awb, range(LISTED)))))
-        headers = {"Authorization": f"Bearer {api_keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
+    keys, listed = {}, AwbList(set(map(awb, range(LISTED))))
+    for site in SITE, *others:
+        (folder / site).mkdir()
+        with ports.database.transaction() as db:
+            sites.create(db, Site(site, {"folder": FolderTarget(str(folder / site))}, {"http": HttpChannel()}))
+            lists.replace(db, site, listed)
+            keys[site] = api_keys.create(db, site, "benchmark", [Scope.SUBMIT])
     with closing(ports.database), running([("service", *one) for one in STAGES.values()], folder) as processes:
         stages = dict(zip(STAGES, processes, strict=True))
         address = f"http://127.0.0.1:{stages['ingress'].port}"
-        with httpx.Client(base_url=address, headers=headers, timeout=120, trust_env=False) as api:
-            yield Stack(ports, servers, stages, api, folder)
+        with httpx.Client(base_url=address, timeout=120, trust_env=False) as api:
+            yield Stack(ports, servers, stages, api, keys, folder)
