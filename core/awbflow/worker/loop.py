@@ -36,6 +36,7 @@ T = TypeVar("T")
 _KEEP_ALIVE_SECONDS = 1
 _POLL_SECONDS = 0.2
 _MOST_A_TURN, _SECONDS_A_TURN = 32, 0.1  # an urgent event waits for the turn that is under way
+_LONGEST_TURN = 2  # seconds, for when slow events follow a run of quick ones
 _PAUSE_LOOK_SECONDS = 1
 _SECONDS_AFTER_LOCK, _SECONDS_AFTER_FAILED_TICK = 1, 5
 
@@ -108,7 +109,7 @@ class Worker:
         if self._throttle:
             self._throttle.wait_for_live_work()
             BEFORE_EACH_STEP.set(self._throttle.wait_for_live_work)
-        return self._processor.process(records)
+        return self._processor.process(records, _LONGEST_TURN)
 
     def _look_for_pause(self) -> None:
         with self._ports.database.reading() as db:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from logging import INFO, WARNING
+from math import inf
 from typing import TypeVar
 
 import structlog
@@ -52,10 +53,12 @@ class Processor:
         self._decoder = Decoder(ports.objects)
         self._heartbeat = heartbeat
         self._stop = stop
+        self._ends_at = inf
 
-    def process(self, records: Sequence[Record]) -> list[Outcome]:
-        """Handles records of one topic and priority, and returns their outcomes."""
+    def process(self, records: Sequence[Record], seconds: float = inf) -> list[Outcome]:
+        """Handles records of one priority, and returns their outcomes. Those not begun in time are put back."""
         outcomes = []
+        self._ends_at = time.monotonic() + (seconds if len(records) > 1 else inf)
         for some in _with_distinct_keys(records):
             started = time.monotonic()
             outcomes += (ended := self._process(some))
@@ -114,6 +117,8 @@ class Processor:
     def _outcome_of(self, attempt: Attempt, step: Callable[[], T]) -> T | Outcome:
         """Runs a step of an attempt, and deals with whatever it raises."""
         try:
+            if time.monotonic() > self._ends_at:
+                raise RetryLater
             try:
                 return retry_while_unavailable(step, self._heartbeat, self._stop, has_other_work=True)
             except BadDocument as bad:

@@ -15,9 +15,11 @@ from awbflow.infra.ports import Ports
 from awbflow.queue import attempts, outbox
 from awbflow.queue.attempts import Job
 from awbflow.replays import store as replays
-from awbflow.sites import policies, store as sites
-from awbflow.submissions import store as submissions
+from awbflow.sites import applicable
 from awbflow.submissions.store import Submission
+
+# A shared transaction locks in the order of its events, so it gives up long before a deadlock could fail another.
+_GIVE_WAY = "SET LOCAL lock_timeout = '200ms'"
 
 
 class AlreadyDone(Exception):
@@ -66,6 +68,8 @@ class UnitOfWork:
     def commit(works: Sequence["UnitOfWork"]) -> None:
         """Commits prepared units of work in one transaction. One that changed nothing is handled too."""
         with works[0].ports.database.transaction() as db:
+            if len(works) > 1 and db.dialect.name != "sqlite":
+                db.exec_driver_sql(_GIVE_WAY)
             UnitOfWork._begin(db, works)
         for work in works:
             work._context.run(work._report)
@@ -96,11 +100,10 @@ class UnitOfWork:
 
     def submission_and_policy(self, submission_id: str) -> tuple[Submission, Policy]:
         with self.ports.database.reading() as db:
-            submission = submissions.get(db, self.site, submission_id)
+            found = applicable.to(db, self.site, submission_id)
             if self.replay_id is None:
-                site = sites.get(db, self.site)
-                return submission, policies.for_submission(db, site, submission).policy.with_formats(site.found_formats)
-            return submission, replays.policy_for(db, replays.get(db, self.replay_id), submission).policy
+                return found.submission, found.policy
+            return found.submission, replays.policy_for(db, replays.get(db, self.replay_id), found.submission).policy
 
     @staticmethod
     def _begin(db: Connection, works: Sequence["UnitOfWork"]) -> None:
