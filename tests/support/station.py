@@ -55,7 +55,7 @@ class Station:
     def live(self, *, delivering=False):
         services = [one for one in Service if one is not Service.INGRESS] if delivering else wiring.REPLAY_SERVICES
         stages = [stage for service in services for stage in wiring.stages(service, SETTINGS, 1)]
-        with working(self.ports, *stages, *([] if delivering else [publisher.stage()])):
+        with working(self.ports, *stages, publisher.stage()):
             yield
             eventually(lambda: not self.do(submissions.count_pending, "yyz"))
             if delivering:
