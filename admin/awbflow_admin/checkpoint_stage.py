@@ -4,8 +4,8 @@ from awbflow.retention import checkpoints
 from awbflow.worker.stage import Stage
 from awbflow_admin.wiring import Service
 
-SERVICES = (Service.INGRESS, Service.ACTION_OUTBOX, Service.CONSOLE)
-"""Those that deal with the outside world. The others learn each number from the database."""
+SERVICES = (Service.INGRESS, Service.MATCH, Service.ACTION_OUTBOX, Service.CONSOLE)
+"""Match, which always runs, and those that deal with the outside world. Others learn numbers from the database."""
 
 
 def stage() -> Stage:

@@ -16,8 +16,8 @@ from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.submissions import store as submissions
-from awbflow_console.metrics import deadlines, gauges, slis
-from awbflow_console.metrics.deadlines import Span
+from awbflow_match.metrics import deadlines, gauges, slis
+from awbflow_match.metrics.deadlines import Span
 from tests.support.basics import receive
 
 MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)

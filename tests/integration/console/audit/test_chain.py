@@ -9,7 +9,7 @@ from awbflow.audit import entries, store as audit
 from awbflow.audit.verify import verify
 from awbflow.domain.audit import Head
 from awbflow.domain.errors import Refused
-from awbflow_console import stages
+from awbflow_match import housekeeping
 from tests.support.commands import command, execute, unguard, write
 from tests.support.console import trail, why_of
 
@@ -48,7 +48,7 @@ def _small_pieces(monkeypatch):
 def test_the_database_refuses_changes_and_verify_finds_those_made_past_it(ports):
     for site in "sound", *TAMPERING:
         write(ports, 5, site, why="é\0\ud800", share=1e-7, more={"b": [1.0, None], "a": "ü"})
-    stages.seal(ports)
+    housekeeping.seal(ports)
     write(ports)
     before = trail(ports)
     wholesale = f"REPLACE INTO audit (number, {COLUMNS}) SELECT number, {COLUMNS} FROM audit WHERE position IS NULL"

@@ -17,10 +17,10 @@ from awbflow.retention import holds
 from awbflow.submissions.derivatives import Derivatives
 from awbflow_admin.wiring import Service, stages
 from awbflow_console.app import create_app
-from awbflow_console.metrics import deadlines
-from awbflow_console.metrics.deadlines import Span
 from awbflow_console.pictures import Picture
 from awbflow_console.retention import lineage_summary
+from awbflow_match.metrics import deadlines
+from awbflow_match.metrics.deadlines import Span
 from awbflow_outbox.retention import expiry
 from devstack.samples import invoice
 from tests.support.api import URL, assert_problem, client

@@ -20,8 +20,8 @@ from awbflow.infra.telemetry import metrics
 from awbflow.queue import attempts
 from awbflow.queue.attempts import Job
 from awbflow.sites import store as sites
-from awbflow_console.metrics import deadlines
-from awbflow_console.metrics.deadlines import Span
+from awbflow_match.metrics import deadlines
+from awbflow_match.metrics.deadlines import Span
 
 NAME = "slis"
 _UNTIL_SCRAPED = timedelta(minutes=1)  # Prometheus sees no increase in a series whose first sample it missed
