@@ -25,7 +25,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .PHONY: bench-office bench-desk bench-forwarders bench-stacks bench-marks bench-photos
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
-.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-transcripts
+.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-flood bench-snapshot bench-transcripts
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -123,6 +123,9 @@ bench: servers ## Measure the cluster form: CPU for each stage, latency, scaling
 bench-encryption: servers ## Measure the CPU that encryption adds to that
 	$(BIN)/python -m benchmarks.cluster.encryption
 
+bench-flood: servers ## Flood one site, and time another site's files and urgent ones beside their idle times
+	$(BIN)/python -m benchmarks.cluster.flood
+
 bench-accuracy: $(CORPUS)/identify.csv ## Count right, held and wrong filings in 3,000 drawn documents
 	$(BIN)/python -m benchmarks.accuracy $(CORPUS)
 
@@ -174,6 +177,9 @@ bench-batch: $(INSTALLED) ## Time a 48-page batch and its TIFF, beside pdfunite,
 
 bench-fidelity: $(INSTALLED) ## Compare each file in FOLDER=... with its pages in a batch, by pixels
 	$(BIN)/python -m benchmarks.fidelity "$(or $(FOLDER),$(error name the documents with FOLDER=...))"
+
+bench-snapshot: servers ## Time publishing and the polls after 100,000 events, with and without an open snapshot
+	$(BIN)/python -m benchmarks.open_snapshot
 
 bench-replay: servers ## Time a cached replay beside the first pass, and live latency while replays run
 	$(BIN)/python -m benchmarks.replay

@@ -6,6 +6,7 @@ from random import Random
 from sqlalchemy import Connection, text
 
 from awbflow.db.database import Database
+from awbflow.db.time_limits import long_work
 from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import AwbList, Urgency
 from awbflow.domain.sites import Site
@@ -118,6 +119,7 @@ def awb_of(shipment: int) -> str:
     return complete(70_000_000_000 + 7919 * shipment)
 
 
+@long_work()
 def seed(database: Database, files: int) -> None:
     shipments = (files + BEING_READ) // FILES_A_SHIPMENT + WITHOUT_PAPERWORK
     with database.transaction() as db:
@@ -136,7 +138,7 @@ def seed(database: Database, files: int) -> None:
         for definition in definitions:
             db.exec_driver_sql(definition)
         db.exec_driver_sql("DROP TABLE numbers, plan, filed")
-    with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+    with database.reading() as db:
         db.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum would have by now
 
 

@@ -23,7 +23,6 @@ outbox = Table(
     Column("queue", Text),
     Column("routine", Boolean),
     Index("outbox_held", "lane", "queue", "site", "routine", "id", **where("due_at IS NULL")),
-    Index("outbox_unsent", "id", **where("sent_at IS NULL AND due_at IS NOT NULL")),
 )
 
 admissions = Table(

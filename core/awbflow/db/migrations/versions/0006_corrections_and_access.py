@@ -29,6 +29,7 @@ big_indexes = [
 harmless = {
     "accounts: read whole under a lock": "It has a row for each person.",
     "sites: read whole under a lock": "It has a row for each site, and no more.",
+    "outbox: index outbox_unsent dropped or renamed": "The previous release finds the same rows by outbox_due.",
 }
 
 
@@ -47,6 +48,8 @@ def upgrade() -> None:
     )
     op.add_column("decisions", sa.Column("documents", Json, nullable=True))
     op.add_column("outbox", sa.Column("queued_at", Instant, nullable=True))
+    # PostgreSQL would prefer it to outbox_due, and read all that an open snapshot keeps in it.
+    op.drop_index("outbox_unsent", "outbox")
     op.add_column("actions", sa.Column("missing_at", Instant, nullable=True))
     op.create_table(
         "folder_marks",
