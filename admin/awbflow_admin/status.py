@@ -1,6 +1,6 @@
 """Collects a deployment's status. What a broken dependency hides is None, and the rest is still reported."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -10,7 +10,8 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 
 from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault
-from awbflow.db import migrations, tables
+from awbflow.db import migrations, silent_transactions, tables
+from awbflow.db.silent_transactions import SilentTransaction
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.overload import Shedding
@@ -102,6 +103,7 @@ class DeploymentStatus:
     awaits_a_run: bool
     """The embedded folder has unfinished work, and no process."""
     lack_of_room: str | None
+    silent_transactions: Sequence[SilentTransaction] = ()
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,8 @@ def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> Deploymen
     with ThreadPoolExecutor() as pool:  # each that is down takes seconds to say so
         pool.submit(ask, "objects", lambda: status_storage.check_store(ports.objects))
         from_bus = pool.submit(ask, "bus", lambda: _on_bus(ports))
-        stored = ask("database", lambda: _stored(ports, settings, is_embedded=is_embedded))
+        silent = ask("database", lambda: silent_transactions.find(ports.database))
+        stored = None if silent is None else ask("database", lambda: _stored(ports, settings, is_embedded=is_embedded))
         if stored:
             ask("database", lambda: status_storage.check_database(ports.database))
     on_bus, members = from_bus.result() or ([], {})
@@ -151,7 +154,8 @@ def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> Deploymen
     own, replaying = (stored.sites, stored.replays) if stored else (None, None)
     is_idle = running is False and stored and ask("database", lambda: has_unfinished_work(ports, to_serve=True))
     room = status_storage.disk_space_warning(ports.home, settings.limits) if is_embedded else None
-    return DeploymentStatus(dict(sorted(outages.items())), running, stages, own, replaying, bool(is_idle), room)
+    outages = dict(sorted(outages.items()))
+    return DeploymentStatus(outages, running, stages, own, replaying, bool(is_idle), room, silent or ())
 
 
 def of_unopened(home: Path, outage: Unavailable) -> DeploymentStatus:

@@ -16,7 +16,9 @@ import psycopg
 import pytest
 
 from awbflow.db import tables
+from awbflow.db.database import Database, lock_until_commit
 from awbflow.db.migrations import runner
+from awbflow.db.time_limits import long_work
 from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Unavailable
@@ -37,7 +39,7 @@ from awbflow.worker import publisher
 from awbflow.worker.pool import WorkerPool
 from awbflow.worker.processor import Processor
 from awbflow.worker.stage import Stage
-from awbflow_console import stages
+from awbflow_match import housekeeping
 from devstack.pgbouncer import PgBouncer
 from devstack.samples import awb, invoice, scanned
 from devstack.servers import Servers
@@ -116,6 +118,21 @@ def test_everything_works_on_one_server_connection(servers, monkeypatch, tmp_pat
         assert runner.apply_all(ports.database, folder) == [NEXT]
 
 
+def test_time_limits_hold_behind_the_pooler(servers, monkeypatch):
+    with pooled(servers, monkeypatch, 2) as (ports, bouncer, _), closing(Database.postgresql(bouncer.url, 2, 1)) as own:
+
+        def freeze():
+            with own.transaction() as silent:
+                lock_until_commit(silent, "wanted")
+                with long_work(), ports.database.transaction() as db:
+                    lock_until_commit(db, "wanted")
+
+        with pytest.raises(Unavailable, match="idle-in-transaction"):
+            freeze()
+        with ports.database.reading() as db:
+            assert db.exec_driver_sql("SHOW transaction_timeout").scalar() == "0"
+
+
 def _handle(worker, event, work):
     """A reading stage's use of the database, without its CPU."""
     work.policy_for(event.submission_id)
@@ -143,7 +160,7 @@ def _work(number, all_ready, stop):
         for record in records[worker :: PROCESSES * THREADS]:
             processor.process(record)
 
-    rivals = publisher.stage(), Stage("seal", tick=stages.seal)  # for the advisory locks
+    rivals = publisher.stage(), Stage("seal", tick=housekeeping.seal)  # for the advisory locks
     with WorkerPool(rivals, ports, settings, Event()) as crew, ThreadPoolExecutor(THREADS) as pool:
         records = eventually(lambda: time.sleep(1) or sent(), 300)
         list(pool.map(partial(work, records), range(number * THREADS, (number + 1) * THREADS)))

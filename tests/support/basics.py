@@ -22,6 +22,7 @@ from awbflow.operations.intake import Arrival, Intake
 from awbflow.queue import outbox
 from awbflow.sites import policies, policy_toml, store as sites
 from awbflow.worker.pool import WorkerPool
+from devstack.process import Process
 
 ROOT = Path(__file__).parents[2]
 AWAITED_LOCKS = "pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND datname = current_database()"
@@ -95,6 +96,10 @@ def down(server):
         yield
     finally:
         server.start()
+
+
+def frozen(server):
+    return Process.recorded(server.pid_file).frozen()
 
 
 def publish(ports, *edits, effective_at=policies.THE_BEGINNING, site="yyz"):

@@ -12,7 +12,7 @@ from devstack.install import REFUSE, put_tesseract_on_path
 
 NEEDS = {
     "cluster": ("tests.support.shared_servers", "devstack.greenmail", "devstack.install.install"),
-    "outage": ("tests.support.basics.down", "ops.chaos.run"),
+    "outage": ("tests.support.basics.down", "tests.support.basics.frozen", "ops.chaos.run"),
     "browser": ("playwright",),
     "model": (
         "devstack.ollama",

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from awbflow.db import migrations
+from awbflow.db.time_limits import long_work
 from awbflow.domain.errors import Conflict
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.retention import checkpoints
@@ -34,6 +35,7 @@ def recover(
     with (
         deployment.connect(out, checked=not after_restore) as (ports, settings),
         locks.held(out, *locks.EVERY) if out and after_restore else nullcontext(),
+        long_work(),
     ):
         with ports.database.reading() as db:
             if not migrations.revision(db):  # making its tables would be in pg_restore's way

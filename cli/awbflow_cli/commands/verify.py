@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from awbflow.db import migrations
+from awbflow.db.time_limits import long_work
 from awbflow.domain.roles import EVERY_SITE
 from awbflow_admin import deployment
 from awbflow_admin.recovery import repair
@@ -33,7 +34,7 @@ def verify(
     from awbflow_admin.recovery.verify import Verifier
 
     found, left, for_a_person = Counter[Kind](), Counter[Kind](), 0
-    with deployment.connect(out, checked=False) as (ports, settings):
+    with deployment.connect(out, checked=False) as (ports, settings), long_work():
         migrations.check(ports.database)
         check = Verifier(ports, quick=quick)
         for one in check.findings(site):

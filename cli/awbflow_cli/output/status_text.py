@@ -27,6 +27,9 @@ def problems(found: DeploymentStatus, place: str = "") -> Iterator[str]:
         yield outage if "awbflow " in outage else f"{outage.rstrip('.')}. See awbflow doctor{place}."
     if found.lack_of_room:
         yield f"{found.lack_of_room} Make room, or see awbflow batch clear{place}."
+    for one in found.silent_transactions:
+        whose = f"process {one.pid} of PostgreSQL, for {one.client or 'a local client'}"
+        yield f"A transaction holds locks and has been silent for {_span(one.seconds)} ({whose}). Work may wait for it."
     if found.awaits_a_run:
         yield "Work is waiting, but no awbflow run or serve is working on this folder."
     for stage in found.stages:

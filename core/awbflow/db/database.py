@@ -81,18 +81,20 @@ class Database:
         Do no slow work in it, since PostgreSQL ends one that stays silent. Raises Locked if a lock is not to be had.
         """
         steps: dict[type[CommitStep], CommitStep] = {}
+        done: list[CommitStep] = []
         with self._writer, self._outages(), self.engine.begin() as db:
             self.guard(db)
             db.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")  # IMMEDIATE stands in for row locks
             db.info[CommitStep] = steps
             try:
                 yield db
-                for step in list(steps.values()):
-                    step.before_commit(db)
+                while steps:  # one may gather for another
+                    done.append(steps.pop(next(iter(steps))))
+                    done[-1].before_commit(db)
             finally:
                 if not db.invalidated:
                     del db.info[CommitStep]
-        for step in steps.values():
+        for step in done:
             step.after_commit()
 
     @contextmanager

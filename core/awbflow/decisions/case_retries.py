@@ -17,7 +17,7 @@ from awbflow.decisions import case_documents, manual_review, store as decisions
 from awbflow.decisions.cases import has_reason, is_unclaimed
 from awbflow.domain import dispositions
 from awbflow.domain.channels import Channel
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Locked, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
 from awbflow.domain.priorities import Priority
@@ -72,20 +72,23 @@ def send_some(database: Database, logic: str) -> None:
     One that was read to the end, and decided by today's `logic`, is only decided again. Any other is read again.
     """
     with database.reading() as db:
-        some = db.scalars(_QUEUED.where(~_IS_SET_ASIDE).limit(_CASES_PER_TICK)).all()
-    if not some:
-        return
-    with database.transaction() as db:
-        ours = db.scalars(delete(retries).where(retries.c.submission_id.in_(some)).returning(retries.c.submission_id))
-        read = []
-        for case in db.execute(_free_cases().where(could_change(db, cases.c.submission_id.in_(ours.all())))).all():
-            is_read = case.status == Status.NEEDS_REVIEW and case.reason != Reason.PROCESSING_INCOMPLETE
-            if is_read and case.pins["observations"] and (case.pins["logic"] == logic or not case.original):
-                read.append(case.id)
-            else:
-                with suppress(Refused):  # it has been decided meanwhile
-                    manual_review.retry(db, case.site, case.id, priority=Priority.BULK)
-        decisions.decide_again(db, read, Priority.BULK)
+        some = db.execute(_QUEUED.add_columns(retries.c.site).where(~_IS_SET_ASIDE).limit(_CASES_PER_TICK)).all()
+    for site in {row.site for row in some}:
+        with suppress(Locked), database.transaction() as db:  # the other sites go on
+            _send(db, [row.submission_id for row in some if row.site == site], logic)
+
+
+def _send(db: Connection, some: Collection[str], logic: str) -> None:
+    ours = db.scalars(delete(retries).where(retries.c.submission_id.in_(some)).returning(retries.c.submission_id))
+    read = []
+    for case in db.execute(_free_cases().where(could_change(db, cases.c.submission_id.in_(ours.all())))).all():
+        is_read = case.status == Status.NEEDS_REVIEW and case.reason != Reason.PROCESSING_INCOMPLETE
+        if is_read and case.pins["observations"] and (case.pins["logic"] == logic or not case.original):
+            read.append(case.id)
+        else:
+            with suppress(Refused):  # it has been decided meanwhile
+                manual_review.retry(db, case.site, case.id, priority=Priority.BULK)
+    decisions.decide_again(db, read, Priority.BULK)
 
 
 def waiting_for(db: Connection, reason: Reason) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
+from awbflow.db.time_limits import long_work
 from awbflow.domain.formats import named, passes_check_digit
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
@@ -56,6 +57,7 @@ def parse(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limi
         return reader.read(content, name, layout, site.list_formats, finds=site.finds_formats)
 
 
+@long_work()
 def replace(
     db: Connection, site: str, new: AwbList, source: ListSource, *, confirmed: bool = False
 ) -> ListChange | Refusal:
@@ -85,6 +87,7 @@ def newer_in_force(db: Connection, site: str, file: FileOutline | None) -> ListC
     return ListChange(last.version, last.numbers, warnings=(warning,))
 
 
+@long_work()
 def take_watched(
     db: Connection, site: Site, watch: Watch, found: ParseReport, source: ListSource
 ) -> ListChange | Refusal:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
 from awbflow.db.database import Database
+from awbflow.db.time_limits import long_work
 from awbflow.domain.errors import Refused
 from awbflow.domain.shipment_list import AwbList, ListSource, Way
 from awbflow.lists import list_import, list_watches, refusals, store as lists
@@ -47,6 +48,7 @@ def confirm(db: Connection, site: str, confirm_id: str | None, by: str) -> ListC
     return change
 
 
+@long_work()
 def add(db: Connection, site: str, more: AwbList, source: ListSource, by: str) -> ListChange:
     change = lists.add(db, site, more, source)
     audit.record(db, site, by, "list.added_to", version=change.version, numbers=len(more.numbers))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Locked, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.replays import Finding, Result, Start, State
@@ -39,16 +39,21 @@ def feed(ports: Ports) -> None:
         if running and load_shedding.worst(db) >= Shedding.REPLAY:
             return
     for replay in running:
-        with ports.database.reading() as db:
-            is_short = not replay.cursor.is_done and replay_items.count(db, replay.id, Result.WAITING) < _window(replay)
-        if is_short:
-            rewind.find_more(ports, replay)
-        if replay.confirmed_at:
-            for _ in range(_CORRECTIONS_A_TURN):
-                if not _correct_next(ports, replay):
-                    break
-        else:
-            _send(ports, replay)
+        with suppress(Locked):  # the other replays go on
+            _feed_one(ports, replay)
+
+
+def _feed_one(ports: Ports, replay: Replay) -> None:
+    with ports.database.reading() as db:
+        is_short = not replay.cursor.is_done and replay_items.count(db, replay.id, Result.WAITING) < _window(replay)
+    if is_short:
+        rewind.find_more(ports, replay)
+    if replay.confirmed_at:
+        for _ in range(_CORRECTIONS_A_TURN):
+            if not _correct_next(ports, replay):
+                break
+    else:
+        _send(ports, replay)
 
 
 def _send(ports: Ports, replay: Replay) -> None:
