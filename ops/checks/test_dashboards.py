@@ -75,7 +75,7 @@ def watched(tmp_path_factory):
         Servers.start() as servers,
         Paperless().serving() as paperless,
         ScriptedModel(lambda _: ANSWER).serving() as model,
-        closing(Cluster(root, servers.environment("watched") | SETTINGS, (*WITH_OPTIONAL, "console 2"))) as cluster,
+        closing(Cluster(root, servers.environment("watched") | SETTINGS, (*WITH_OPTIONAL, "match 2"))) as cluster,
     ):
         day, prometheus = draw(root), Prometheus(root, cluster.ports, files.RULES)
         cluster("setup")
@@ -182,7 +182,7 @@ def test_every_recording_rule_has_data_and_no_rule_fails(watched):
     assert [rule["health"] for rule in rules] == ["ok"] * len(metric_catalogue.rules("expr"))
 
 
-def test_two_consoles_count_each_event_once(watched):
+def test_two_match_replicas_count_each_event_once(watched):
     def judged(slo):
         return tuple(count - earlier for count, earlier in zip(watched.judged(slo), watched.earlier[slo], strict=True))
 

@@ -63,7 +63,7 @@ def test_setup_makes_topics_as_set_and_leaves_the_rest_alone(on_cluster, cluster
     said = setup({"matched": {"partitions": 3, "retention_hours": 2}, "replay.rendered": {"partitions": 2}})
     eventually(lambda: f"{prefix}.replay.dead-letters" in admin.list_topics(timeout=30).topics)
     assert "Migrated the tables: 0001, 0002" in said
-    assert f"Created topics: {prefix}.submitted, " in said
+    assert f"Created topics: {prefix}.submitted.urgent, {prefix}.submitted, " in said
     assert [shape("matched", "retention.ms"), shape("rendered"), shape("replay.rendered")] == [
         (3, "7200000"),
         (1,),
