@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from awbflow.infra.settings import Settings
 from awbflow.web import server
+from awbflow.worker import publisher
 from awbflow_admin import wiring
 from awbflow_admin.wiring import Service
 from devstack import chromium
@@ -87,5 +88,7 @@ def windows(browser, embedded, small_app):
 def pipeline(embedded):
     """Every stage but ingress's, at work on the embedded ports."""
     services = [one for one in Service if one is not Service.INGRESS]
-    with working(embedded, *(stage for one in services for stage in wiring.stages(one, Settings(), 1))) as crew:
+    with working(
+        embedded, *(stage for one in services for stage in wiring.stages(one, Settings(), 1)), publisher.stage()
+    ) as crew:
         yield crew

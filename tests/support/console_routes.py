@@ -18,6 +18,7 @@ from awbflow.queue import dead_letters
 from awbflow.queue.attempts import Job
 from awbflow.retention import holds
 from awbflow.sites.policies import THE_BEGINNING
+from awbflow.worker import publisher
 from awbflow_admin.wiring import Service, stages
 from awbflow_console.pictures import Picture
 from devstack.samples import awb, invoice
@@ -45,7 +46,7 @@ def things(embedded):
     """For each path parameter, something that yyz has. A route with a new parameter fails until it is added here."""
     set_list(embedded, awb(1))
     services = set(Service) - {Service.INGRESS, Service.OCR, Service.CONSOLE}
-    with working(embedded, *(stage for one in services for stage in stages(one, Settings(), 1))):
+    with working(embedded, *(stage for one in services for stage in stages(one, Settings(), 1)), publisher.stage()):
         _, repeat, case = (receive(embedded, invoice(number), NAME) for number in (awb(1), awb(1), None))
         eventually(lambda: result(embedded, repeat).duplicate_pages and rows(embedded, tables.batch_parts))
         with embedded.database.transaction() as db:

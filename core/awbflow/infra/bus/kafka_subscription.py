@@ -41,7 +41,9 @@ class KafkaSubscription:
         self._held: list[Message] = []
         self._ahead: list[Message] = []
         """What came while it was only kept alive. It is paused while it has any."""
-        consumer.subscribe(list(topics), on_assign=_store_first_offsets, on_revoke=self._on_revoke)
+        self._is_closing = False
+        """Closing serves a rebalance that is under way, and the client refuses calls by then."""
+        consumer.subscribe(list(topics), on_assign=self._on_assign, on_revoke=self._on_revoke)
 
     def poll(self, seconds: float, most: int = 1) -> list[Record]:
         if self._ahead:
@@ -68,9 +70,16 @@ class KafkaSubscription:
         self._held = []
 
     def close(self) -> None:
+        self._is_closing = True
         self._consumer.close()
 
+    def _on_assign(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
+        if not self._is_closing:
+            _store_first_offsets(consumer, assigned)
+
     def _on_revoke(self, consumer: Consumer, revoked: list[TopicPartition]) -> None:
+        if self._is_closing:
+            return
         gone = {(one.topic, one.partition) for one in revoked}
         self._ahead = [one for one in self._ahead if (one.topic(), one.partition()) not in gone]
         # A pause outlives the assignment, so a partition that came back would never be fetched.

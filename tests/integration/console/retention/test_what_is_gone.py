@@ -15,6 +15,7 @@ from awbflow.domain.outcomes import Reason, Status
 from awbflow.infra.settings import Settings
 from awbflow.retention import holds
 from awbflow.submissions.derivatives import Derivatives
+from awbflow.worker import publisher
 from awbflow_admin.wiring import Service, stages
 from awbflow_console.app import create_app
 from awbflow_console.pictures import Picture
@@ -132,9 +133,8 @@ def test_a_batchs_lost_file_is_made_again(small_app, embedded, things):
     pictures = (Picture(things["pdf"], page, 20, batch_id=things["batch_id"]) for page in (1, 2))
     assert [viewer.get(address(embedded, viewer, one)).status_code for one in pictures] == [409, 410]
     assert len(emitted(embedded, "batch-closed")) == before + 3
-    with working(
-        embedded, *(one for name in (Service.BATCH, Service.ACTION_OUTBOX) for one in stages(name, Settings(), 1))
-    ):
+    remaking = (one for name in (Service.BATCH, Service.ACTION_OUTBOX) for one in stages(name, Settings(), 1))
+    with working(embedded, *remaking, publisher.stage()):
         eventually(lambda: trail(embedded, "batch.remade"))
     assert api.get(f"/v1{batch}/pdf").content.startswith(b"%PDF")
 
