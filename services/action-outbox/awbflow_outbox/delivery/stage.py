@@ -38,11 +38,13 @@ class Dispatcher:
         """Starts one more sender at each tick while work is waiting, but only one for a target that was down."""
         self._sender(ports).report_hung()
         with ports.database.reading() as db:
-            for site, target in actions.targets_with_work(db):
+            if not (with_work := list(actions.targets_with_work(db))):
+                return
+            for site, target in (one for one in with_work if actions.next_due(db, *one)):
                 outage = outages.get(db, site, target)
                 places = ((site, target, place) for place in range(1 if outage else _SENDERS_PER_TARGET))
                 free = next((place for place in places if not self._errands.is_running(place)), None)
-                if free and not is_resting(outage) and actions.next_due(db, site, target):
+                if free and not is_resting(outage):
                     self._errands.start(free, partial(self._send_all, self._sender(ports), site, target))
             # Reports have a sender of their own, so that they neither wait behind a backlog nor add to it.
             for site, target in actions.targets_with_due_reports(db):
