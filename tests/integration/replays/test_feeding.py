@@ -187,7 +187,7 @@ def test_pause_resume_and_cancel(station, clock):
     clock(1)
     with station.lane(MATCH):
         eventually(lambda: [row.state for row in rows(ports, tables.handled)] == ["done"] * 2)
-        assert len(sent(ports)) == 2
+        assert sent(ports) == []  # the two are handled, and no more have been sent
         assert {row.result for row in rows(ports, tables.replay_items)} == {Result.WAITING, Result.UNDER_WAY}
         station.do(replay_ops.resume, paused, "ann")
         assert station.wait(paused) is State.DONE
