@@ -56,7 +56,7 @@ def test_a_trace_follows_a_submission_across_topics_and_its_batch_links_to_it(cl
         lists.replace(db, "yyz", AwbList({awb(1)}))
     services = Service.RENDER, Service.MATCH, Service.DEDUP, Service.BATCH, Service.ACTION_OUTBOX
     stages = [one for each in services for one in wiring.stages(each, Settings(batch_wait_seconds=0.1), 1)]
-    with traces.exported("test"), working(cluster, *stages):
+    with traces.exported("test"), working(cluster, *stages, publisher.stage()):
         submission = receive(cluster, invoice(awb(1)), f"{SECRET}.pdf")
         eventually(lambda: [one for one in rows(cluster, tables.actions) if one.done_at and "PRINT" in one.folder])
 
