@@ -71,6 +71,7 @@ def sync(db: Connection, submission: Submission, decision: Decision, documents: 
     if reasons == {Reason.NOT_LISTED} and not is_urgent:
         waits_until = submission.received_at + timedelta(minutes=sites.get(db, submission.site).list_wait_minutes)
     state = {"reason": outcome.reason, "routine": not is_urgent, "waits_until": waits_until, "parked_by": None}
+    state |= {"recheck_at": None}
     row = upsert(db, cases).values(
         submission_id=submission.id, site=submission.site, opened_at=now(), claims=0, **state
     )

@@ -62,10 +62,10 @@ def find(db: Connection, site: str, awbs: Collection[str], first: int, last: int
     return _latest(rows, last)
 
 
-def changed_since(db: Connection, site: str, awbs: Collection[str], version: int) -> set[str]:
-    """The houses and masters of these numbers' links that have begun or ended after that version."""
-    changed = (row for row in _rows(db, site, awbs) if (row.removed_in or row.added_in) > version)
-    return {awb for row in changed for awb in (row.house, row.master)}
+def last_changes(db: Connection, site: str, awbs: Collection[str]) -> dict[str, int]:
+    """For the houses and masters of these numbers' links, the last version in which one of those began or ended."""
+    each = sorted((row.removed_in or row.added_in, row.house, row.master) for row in _rows(db, site, awbs))
+    return {awb: version for version, *link in each for awb in link}
 
 
 def consolidations(db: Connection, site: str, awbs: Collection[str]) -> dict[str, Consolidation]:

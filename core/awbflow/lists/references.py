@@ -58,10 +58,10 @@ class Found:
 
 def write(
     db: Connection, site: str, version: int, given: Iterable[ReferenceEntry], stays: Callable[[str], bool]
-) -> set[str]:
+) -> tuple[set[str], list[int]]:
     """Makes the entries live from that version, and ends all others unless their AWB `stays`.
 
-    Returns the AWBs whose entries have changed.
+    Returns the AWBs and the hashes of the entries that have changed.
     """
     new, others = dict.fromkeys(given), []  # a set would scatter them over memory
     for rows in db.execute(_LIVE, {"site": site}).partitions(_ROWS_A_READ):
@@ -98,7 +98,8 @@ def write(
     for statement, changes in (ending, ended), (adding, sorted(new, key=attrgetter("hash"))):
         for some in json_rows.parts(changes):
             db.execute(statement, {"rows": some})
-    return {one.awb for one in new}.union(awb for _, awb, *_ in ended)
+    awbs = {one.awb for one in new}.union(awb for _, awb, *_ in ended)
+    return awbs, [one.hash for one in new] + [hashed for hashed, *_ in ended]
 
 
 def find(db: Connection, site: str, hashes: Collection[int], first: int, last: int) -> Found:
@@ -129,6 +130,13 @@ def changed_since(db: Connection, site: str, asked: Collection[tuple[int, int]])
     return {(short_hash(low), version) for low, _, version in found}
 
 
+def awbs_by_short_hash(db: Connection, site: str, shorts: Collection[int]) -> dict[int, list[str]]:
+    """The numbers that have, or have had, a reference with each short hash."""
+    rows = list(map(hashes_from, shorts))
+    found = db.execute(_awbs_in_ranges(db.dialect.name), {"site": site, "rows": rows}) if rows else ()
+    return {short_hash(low): awbs.split() for (low, _), awbs in found if awbs}
+
+
 def has_any(db: Connection, site: str) -> bool:
     return bool(db.scalar(select(ANY), {"site": site}))
 
@@ -143,6 +151,15 @@ def delete_ended(db: Connection, site: str, version: int, most: int) -> int:
     key = table.primary_key.columns
     ended = select(*key).filter_by(site=site).where(_IT.removed_in <= version).limit(most)
     return db.execute(delete(table).where(tuple_(*key).in_(ended))).rowcount
+
+
+@cache
+def _awbs_in_ranges(dialect: str) -> Executable:
+    """A query for each range of hashes with its entries' AWBs. A subquery for each keeps to the index."""
+    row = (asked := json_rows.table(dialect)).c.value
+    low, high = (row[at].as_string().cast(BigInteger) for at in range(2))
+    awbs = select(func.aggregate_strings(_IT.awb, " ")).where(_OF_SITE, _IT.hash.between(low, high))
+    return select(row, awbs.correlate(asked).scalar_subquery())
 
 
 @cache

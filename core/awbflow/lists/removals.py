@@ -23,6 +23,12 @@ def latest(db: Connection, site: str, awbs: Collection[str], version: int) -> di
     return {awb: removed_in for awb, removed_in in found if awb in awbs}
 
 
+def since(db: Connection, site: str, version: int) -> dict[str, int]:
+    """The numbers that were removed after that version, each with the version of its last removal."""
+    later = select(removals.c.awb, removals.c.version).filter_by(site=site).where(removals.c.version > version)
+    return dict(db.execute(later.order_by(removals.c.version)).all())
+
+
 def active(db: Connection, site: str) -> set[str]:
     """The numbers that a reload leaves out."""
     return set(db.scalars(select(removals.c.awb).filter_by(site=site, is_standing=True)))

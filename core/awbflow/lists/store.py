@@ -27,7 +27,7 @@ from awbflow.domain.shipment_list import (
     most_urgent,
     warnings_of,
 )
-from awbflow.lists import houses, list_formats, references, removals
+from awbflow.lists import changes, houses, list_formats, references, removals
 from awbflow.sites import store as sites
 
 Marks = tuple[bool, int | None, bool]
@@ -130,12 +130,14 @@ def replace(
     warnings = new.warnings + warnings_of("left out, as removed by hand", left_out)
     given = (one for one in new.references if one.awb not in left_out)
     version = current_version(db, site)
-    described = references.write(db, site, version + 1, given, kept.__contains__)
+    described, hashes = references.write(db, site, version + 1, given, kept.__contains__)
     links = (link for link in new.houses if link[0] not in left_out)
     described |= houses.write(db, site, version + 1, links, kept.__contains__)
     of_kept = (one.name for one in named(list_formats.of_numbers(db, site, version)) if any(map(one.fits, kept)))
     formats = in_order([*_formats_of(db, site, new), *of_kept])
-    change = _apply(db, site, before, wanted, gone, source, warnings, described=described, formats=formats)
+    change = _apply(
+        db, site, before, wanted, gone, source, warnings, described=described, hashes=hashes, formats=formats
+    )
     # A new row that is left out changes no number, but its owner must still hear of it.
     statements.change(db, versions, {"warnings": warnings}, site=site, version=change.version)
     if new.file and source.way in AUTOMATIC_WAYS:
@@ -231,16 +233,16 @@ def entry(db: Connection, site: str, awb: str) -> Entry | None:
 
 def urgency(db: Connection, site: str, awbs: Collection[str]) -> Urgency:
     """The numbers' urgency by the current version. Of several: any priority, and the earliest cut-off."""
-    return most_urgent(
-        Urgency(is_priority, _time(cut_off)) for is_priority, cut_off, _ in _live(db, site, awbs).values()
-    )
+    return most_urgent(urgencies(db, site, awbs).values())
 
 
-def listed(
-    db: Connection, site: str, version: int, values: Collection[str], or_since: int | None = None
-) -> frozenset[str]:
-    """Those of the values that are in that version, or in any from `or_since` to it."""
-    span = {"site": site, "first": min(or_since or version, version), "last": version}
+def urgencies(db: Connection, site: str, awbs: Collection[str]) -> dict[str, Urgency]:
+    return {awb: Urgency(marks[0], _time(marks[1])) for awb, marks in _live(db, site, awbs).items()}
+
+
+def listed(db: Connection, site: str, version: int, values: Collection[str]) -> frozenset[str]:
+    """Those of the values that are in that version."""
+    span = {"site": site, "first": version, "last": version}
     parts = json_rows.parts(list(values), _VALUES_A_QUERY)
     return frozenset(awb for some in parts for awb in db.scalars(_LISTED, span | {"some": some}))
 
@@ -259,7 +261,9 @@ def between(
     A number is in its grace if a list dropped it after version `first`, and nobody had removed it by hand.
     """
     span: dict[str, object] = {"site": site, "first": version if first is None else first, "last": version}
-    filled = db.scalars(_nonempty_ranges(db.dialect.name), span | {"rows": list(ranges)}).all()
+    filled = list(ranges)
+    if len(filled) > 2:  # for fewer, asking which are empty saves nothing
+        filled = list(db.scalars(_nonempty_ranges(db.dialect.name), span | {"rows": filled}))
     rows = [row for low, high in filled for row in db.execute(_BETWEEN, span | {"low": low, "high": high})]
     live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
     by_hand_in = removals.latest(db, site, {awb for awb, _ in rows} - live, version)
@@ -306,14 +310,16 @@ def _add(
         was_priority, old_cut_off, is_by_hand = before.get(awb, (False, None, by_hand))
         is_priority, cut_off, _ = _marks(more.urgencies[awb], before.get(awb)) if awb in more.urgencies else _PLAIN
         wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, is_by_hand
-    version, described = current_version(db, site), set[str]()
+    version, described, hashes = current_version(db, site), set[str](), list[int]()
     if given := [one for one in more.references if one.awb in awbs or one.awb == NO_SHIPMENT]:
-        described = references.write(db, site, version + 1, given, lambda awb: awb not in renewed)
+        described, hashes = references.write(db, site, version + 1, given, lambda awb: awb not in renewed)
     if links := [link for link in more.houses if link[0] in awbs]:
         rebooked = {house for house, _ in links} if by_hand else ()
         described |= houses.write(db, site, version + 1, links, lambda house: house not in rebooked)
     formats = in_order([*list_formats.of_numbers(db, site, version), *_formats_of(db, site, more)])
-    return _apply(db, site, before, wanted, (), source, more.warnings, described=described, formats=formats)
+    return _apply(
+        db, site, before, wanted, (), source, more.warnings, described=described, hashes=hashes, formats=formats
+    )
 
 
 def _formats_of(db: Connection, site: str, listed: AwbList) -> Sequence[str]:
@@ -331,10 +337,14 @@ def _apply(
     warnings: tuple[str, ...],
     *,
     described: Set[str] = frozenset(),
+    hashes: Collection[int] = (),
     ends_grace: bool = False,
     formats: tuple[str, ...] | None = None,
 ) -> ListChange:
-    """Writes the changes as a new version, if there are any. The `described` numbers have new references or masters."""
+    """Writes the changes as a new version, if there are any.
+
+    The `described` numbers have new references or masters, and `hashes` are of the references that came or went.
+    """
     last = latest(db, site) or ListChange(0, 0)
     version, old_formats = last.version + 1, list_formats.of_numbers(db, site, last.version)
     formats = old_formats if formats is None else formats
@@ -349,7 +359,9 @@ def _apply(
     if not (added or gone or changed or described or ends_grace or (last.formats and formats != last.formats)):
         return ListChange(last.version, last.numbers, warnings=warnings, formats=formats)
     change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings, formats)
-    statements.add(db, versions, {"site": site, "source": source, "imported_at": now(), **vars(change)})
+    touched = changes.to_store({*new, *gone, *hurried, *described}, hashes)
+    made = {"site": site, "source": source, "imported_at": now(), "touched": touched}
+    statements.add(db, versions, made | vars(change))
     audit.record(db, site, SYSTEM, "list.changed", way=source.way, **vars(change) | {"warnings": len(warnings)})
     owner, in_force = sites.get(db, site), list_formats.in_force(db, site, version)
     if owner.found_formats != in_force:

@@ -58,13 +58,13 @@ class ListSnapshot:
 
     def has_neighbour(self, value: str) -> bool:
         """Whether a listed serial is near. Shippers draw consecutive ones, so this tells it from a phone's."""
-        low, high = _neighbourhood(value)
+        low, high = neighbourhood(value)
         at = bisect_left(self._in_order, (len(value), low))
         return at < len(self._in_order) and self._in_order[at] <= (len(value), high)
 
     def neighbours(self, value: str) -> list[str]:
         """The listed serials near it, itself among them."""
-        low, high = ((len(value), end) for end in _neighbourhood(value))
+        low, high = ((len(value), end) for end in neighbourhood(value))
         near = self._in_order[bisect_left(self._in_order, low) : bisect_right(self._in_order, high)]
         return [number for _, number in near]
 
@@ -84,7 +84,7 @@ class ListSnapshot:
 def neighbourhoods(values: Iterable[str]) -> list[tuple[str, str]]:
     """The ranges of the list that hold these values and their neighbours, with those that overlap made one."""
     ranges: list[tuple[str, str]] = []
-    for low, high in sorted(map(_neighbourhood, values)):
+    for low, high in sorted(map(neighbourhood, values)):
         if ranges and low <= ranges[-1][1]:
             ranges[-1] = ranges[-1][0], max(high, ranges[-1][1])
         else:
@@ -93,7 +93,8 @@ def neighbourhoods(values: Iterable[str]) -> list[tuple[str, str]]:
 
 
 @lru_cache(16_384)  # a dense scan's thousands are each asked for to fetch the list, and again to judge
-def _neighbourhood(value: str) -> tuple[str, str]:
+def neighbourhood(value: str) -> tuple[str, str]:
+    """The lowest and the highest number that are near it."""
     if not (found := _SERIAL.fullmatch(value)):
         return value, value
     head, serial, width = found[1], int(found[2]), len(found[2])

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from awbflow.decisions import case_index
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.dispositions import open_pages
 from awbflow.domain.formats import named, valid_ends
@@ -22,7 +23,7 @@ def listing_for(
     """As much of that version of the list as a decision on this evidence, with its relatives', can ask about."""
     files = evidence, *evidence.relatives.values()
     first, has_references, has_houses = lists.outlook(db, site, version, grace_since)
-    asked = {value for one in files for value in _numbers_in(one)}
+    asked = {value for one in files for value in numbers_in(one)}
     listed, in_grace = lists.between(db, site, version, neighbourhoods(asked), first)
     rows = None
     if has_references and (hashes := _references_on(page for one in files for page in one.pages)):
@@ -40,6 +41,7 @@ def await_references(db: Connection, submission_id: str, evidence: Evidence, out
         pages = [page for page in evidence.pages if page.page in is_open]
         pages += (page for one in evidence.relatives.values() for page in one.pages)
         awaited_references.record(db, submission_id, _references_on(pages))
+        case_index.make_one_due(db, submission_id)  # even if no decision is recorded, it may have been read anew
 
 
 def _references_on(pages: Iterable[PageFacts]) -> set[int]:
@@ -47,7 +49,8 @@ def _references_on(pages: Iterable[PageFacts]) -> set[int]:
     return {hashed for value in values if (hashed := reference_hash(value)) is not None}
 
 
-def _numbers_in(evidence: Evidence) -> set[str]:
+def numbers_in(evidence: Evidence) -> set[str]:
+    """The numbers that the list is asked about: those that were read, and those of which they may be misreadings."""
     formats = named(evidence.survey.rules.formats)
     numbers = {seen.value for seen in evidence.observations if seen.is_whole}
     for seen in evidence.observations:

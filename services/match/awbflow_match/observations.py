@@ -1,6 +1,6 @@
 """Stores and loads observations. A set is all that one extraction from a submission found, and is never edited."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import msgspec
@@ -55,7 +55,13 @@ def remaining(db: Connection, set_ids: Collection[str]) -> dict[str, Origin]:
     return {set_id: msgspec.convert(origin, Origin) for set_id, origin in rows}
 
 
-def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:
-    """Each set's id with each value in it."""
-    each = select(observations.c.set_id, observations.c.value).where(observations.c.set_id.in_(set_ids)).distinct()
-    return [(set_id, value) for set_id, value in db.execute(each)]
+def of_files(db: Connection, submission_ids: Collection[str]) -> Iterator[tuple[str, str, Evidence]]:
+    """All of these submissions' sets, each after its submission's id and its own."""
+    theirs = select(*observation_sets.c["submission_id", "id", "survey"])
+    sets = db.execute(theirs.where(observation_sets.c.submission_id.in_(submission_ids))).all()
+    seen = {row.id: list[Observation]() for row in sets}
+    details = _DETAILS.add_columns(observations.c.set_id).where(observations.c.set_id.in_(seen))
+    for detail, set_id in db.execute(details):
+        seen[set_id].append(msgspec.convert(detail, Observation))
+    for submission_id, set_id, survey in sets:
+        yield submission_id, set_id, Evidence(msgspec.convert(survey, FileSummary), tuple(seen[set_id]))

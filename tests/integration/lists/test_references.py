@@ -10,6 +10,7 @@ from sqlalchemy import delete, event
 from typer.testing import CliRunner
 
 from awbflow.db import tables
+from awbflow.decisions import case_index
 from awbflow.domain.ids import now
 from awbflow.domain.retention import Retention
 from awbflow.domain.shipment_list import AwbList, ListSource, Way
@@ -200,6 +201,8 @@ def test_a_case_with_no_record_of_its_references_is_decided_again_once(ports, st
     with station.live():
         station.take("ours.pdf", invoice_of(KESTREL, OURS))
     station.do(lambda db: db.execute(delete(tables.awaited_references)))
+    station.do(case_index.make_one_due, station.ids["ours.pdf"])
+    assert not recheck_cases(ports)
     case = {station.ids["ours.pdf"]: 1}
     assert do(ports, awaited_references.take_affected, case) == set()
     put((B, ORCHID, THEIRS))

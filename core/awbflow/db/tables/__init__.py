@@ -46,13 +46,14 @@ from awbflow.db.tables.printing import (
 from awbflow.db.tables.queue import admissions, bus_positions, bus_records, dead_letters, handled, outbox
 from awbflow.db.tables.replay import replay_items, replays
 from awbflow.db.tables.retention import checkpoints, chores, erasures, holds, tombstones
-from awbflow.db.tables.review import approvals, case_notes, cases, further_reasons, retries
+from awbflow.db.tables.review import approvals, case_keys, case_notes, cases, further_reasons, retries
 from awbflow.db.tables.site_setup import (
     api_keys,
     awaited_references,
     calibrators,
     list_entries,
     list_houses,
+    list_rechecks,
     list_references,
     list_refusals,
     list_removals,

@@ -21,6 +21,8 @@ cases = Table(
     Column("claimed_until", Instant),
     required("claims", Integer),  # the version of the lease
     Column("notified_at", Instant),
+    Column("recheck_at", Instant),  # when it is next compared with the list; null for at once
+    Index("cases_to_recheck", "recheck_at", "site"),
     Index("cases_in_order", "site", "routine", "opened_at", "submission_id"),
     Index("cases_in_order_everywhere", "routine", "opened_at", "submission_id"),
     Index("cases_by_reason", "site", "reason", "routine", "opened_at", "submission_id"),
@@ -37,6 +39,16 @@ further_reasons = Table(
     key("reason"),
     required("site"),
     Index("further_reasons_by_reason", "site", "reason"),
+)
+
+# What a change to the list must touch to concern a case.
+case_keys = Table(
+    "case_keys",
+    metadata,
+    key("submission_id", ForeignKey("cases.submission_id", ondelete="CASCADE")),
+    key("key"),
+    required("site"),
+    Index("case_keys_by_key", "site", "key"),
 )
 
 case_notes = Table(

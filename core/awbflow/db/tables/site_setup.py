@@ -44,7 +44,11 @@ list_versions = Table(
     required("imported_at", Instant),
     Column("followed", Json),  # the outline of the file that a watch or a run took whole at this version
     Column("formats", Json),  # of its numbers; null if release 0.1.0 wrote it
+    Column("touched", Json),  # what it changed, until the cases are checked; null if that could be anything
 )
+
+# The version up to which a list's changes have been checked against the site's open cases.
+list_rechecks = Table("list_rechecks", metadata, key("site"), required("version", Integer))
 
 list_entries = Table(
     "list_entries",

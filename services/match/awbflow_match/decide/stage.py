@@ -29,7 +29,7 @@ from awbflow_match.decide import archive_answers
 from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
 from awbflow_match.decide.judging import Judgement, judgement_of, request_for
 from awbflow_match.decide.membership import Sweeper
-from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases, release_stopped
+from awbflow_match.decide.recheck import Rechecker, mark_urgent_filings, release_stopped
 from awbflow_match.evidence import Evidence
 from awbflow_match.listing import await_references
 from awbflow_match.observations import Origin
@@ -40,16 +40,21 @@ log = structlog.get_logger()
 
 
 def stage(settings: Settings) -> Stage:
-    lookup, sweeper = ArchiveLookup(settings), Sweeper()
+    lookup, sweeper, rechecker = ArchiveLookup(settings), Sweeper(), Rechecker()
 
     def tick(ports: Ports) -> bool:
         lookup.tick(ports)
         sweeper.tick(ports)
+        rechecker.tick(ports)
         case_retries.send_some(ports.database, LOGIC)
-        return any([recheck_cases(ports), mark_urgent_filings(ports), release_stopped(ports)])
+        return any([mark_urgent_filings(ports), release_stopped(ports)])
+
+    def close() -> None:
+        rechecker.close()
+        lookup.close()
 
     handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), lookup=lookup)
-    return Stage("decide", (Candidates,), handle, tick=tick, close=lookup.close, is_quick=True)
+    return Stage("decide", (Candidates,), handle, tick=tick, close=close, is_quick=True)
 
 
 def decide(

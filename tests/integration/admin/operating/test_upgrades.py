@@ -33,7 +33,7 @@ MADE = {
     "0003": "ad1c018006ba",
     "0004": "6972b4451f4d",
     "0005": "886289884cb9",
-    "0006": "3c5d1a1f5bb8",
+    "0006": "70eda17321c4",
 }
 """What each migration leaves. One that has been applied anywhere is never edited: add another, and its line here."""
 

@@ -4,7 +4,8 @@ That is: a decision's documents, and filings that outlast a decision; folders' m
 missing uncollected; removals by hand, a list's file and references, those that cases wait for, and when the archive
 last had a shipment's document; emergency permits, the sites that each password opens, and sent forms; the checkpoint;
 how far each mailbox's folder has been read; what a file came with, and how far its relatives have been read; and why a
-file is urgent, and a case's further reasons; and a list's formats, houses and masters.
+file is urgent, and a case's further reasons; and a list's formats, houses and masters; and what
+finds the cases that a list's change concerns.
 """
 
 from collections import defaultdict
@@ -28,6 +29,7 @@ big_indexes = [
 ]
 harmless = {
     "accounts: read whole under a lock": "It has a row for each person.",
+    "cases: read whole under a lock": "It has only the open cases, and one index of them is quickly built.",
     "sites: read whole under a lock": "It has a row for each site, and no more.",
     "outbox: index outbox_unsent dropped or renamed": "The previous release finds the same rows by outbox_due.",
 }
@@ -138,6 +140,28 @@ def upgrade() -> None:
     _create_family_progress()
     _create_further_reasons()
     _create_list_houses()
+    _add_rechecks()
+
+
+def _add_rechecks() -> None:
+    op.add_column("list_versions", sa.Column("touched", Json, nullable=True))
+    op.create_table(
+        "list_rechecks",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("site", name="list_rechecks_pk"),
+    )
+    op.add_column("cases", sa.Column("recheck_at", Instant, nullable=True))
+    op.create_index("cases_to_recheck", "cases", ["recheck_at", "site"])
+    op.create_table(
+        "case_keys",
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("submission_id", "key", "site")),
+        sa.PrimaryKeyConstraint("submission_id", "key", name="case_keys_pk"),
+        sa.ForeignKeyConstraint(
+            ["submission_id"], ["cases.submission_id"], name="case_keys_submission_id_fk", ondelete="CASCADE"
+        ),
+    )
+    op.create_index("case_keys_by_key", "case_keys", ["site", "key"])
 
 
 def _create_list_houses() -> None:
