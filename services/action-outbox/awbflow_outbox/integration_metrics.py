@@ -26,8 +26,11 @@ class Gauges:
     def update(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             every, enrichment = sites.every(db), backlogs.ENRICHMENT.by(db, "site", "stage")
-            linked = {site.name: backlogs.FETCHES.of(db, site=site.name).count for site in every if site.paperless}
-            overdue = {site: backlogs.paperless_failing(db, site, self._threshold) for site in linked}
+            fetches, undone = backlogs.FETCHES.by(db, "site"), backlogs.DELIVERIES.by(db, "site")
+            linked = {site.name: fetches[site.name].count for site in every if site.paperless}
+            overdue = {site: {"in": 0, "out": 0} for site in linked}
+            for name in (name for name, count in linked.items() if count or name in undone):  # others cost no query
+                overdue[name] = backlogs.paperless_failing(db, name, self._threshold)
         for gauge in _GAUGES:
             gauge.clear()
         for site in every:
