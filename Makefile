@@ -23,6 +23,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .PHONY: help env demo test test-fast test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: bench-office bench-desk bench-forwarders bench-stacks bench-marks bench-photos
+.PHONY: bench-list-change bench-idle
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-flood bench-snapshot bench-transcripts
@@ -158,6 +159,12 @@ bench-upload: $(INSTALLED) ## Measure the server's memory on a small and a 200 M
 
 bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and PostgreSQL
 	$(BIN)/python -m benchmarks.list_import
+
+bench-list-change: servers ## Measure the work that a change to the list causes among 45,000 open cases
+	$(BIN)/python -m benchmarks.list_change
+
+bench-idle: servers ## Measure the CPU, queries and threads of ingress with 200 idle sites
+	$(BIN)/python -m benchmarks.idle_sites
 
 bench-amendments: $(INSTALLED) ## Count lost pages among amendments, and rescans caught
 	$(BIN)/python -m benchmarks.amendments --seed $(SEED)
