@@ -119,16 +119,19 @@ def test_everything_works_on_one_server_connection(servers, monkeypatch, tmp_pat
 
 
 def test_time_limits_hold_behind_the_pooler(servers, monkeypatch):
-    with pooled(servers, monkeypatch, 2) as (ports, bouncer, _), closing(Database.postgresql(bouncer.url, 2, 1)) as own:
+    with pooled(servers, monkeypatch, 2) as (ports, bouncer, _), closing(Database.postgresql(bouncer.url, 2, 3)) as own:
+        taken = []
 
         def freeze():
             with own.transaction() as silent:
                 lock_until_commit(silent, "wanted")
                 with long_work(), ports.database.transaction() as db:
                     lock_until_commit(db, "wanted")
+                    taken.append("wanted")
 
-        with pytest.raises(Unavailable, match="idle-in-transaction"):
+        with pytest.raises(Unavailable):
             freeze()
+        assert taken
         with ports.database.reading() as db:
             assert db.exec_driver_sql("SHOW transaction_timeout").scalar() == "0"
 

@@ -180,5 +180,7 @@ def upsert_in(dialect: str, table: Table) -> postgresql.Insert:
 def _is_outage(error: exc.DBAPIError) -> bool:
     if isinstance(error.orig, sqlite3.Error):  # it calls a wrong query "operational" too
         return isinstance(error, exc.OperationalError) and error.orig.sqlite_errorcode != sqlite3.SQLITE_ERROR
-    is_cut_off = error.connection_invalidated or isinstance(error, exc.OperationalError | exc.InterfaceError)
-    return is_cut_off or getattr(error.orig, "sqlstate", None) in _OTHER_OUTAGES
+    state = getattr(error.orig, "sqlstate", None)
+    # The driver's own InternalError has no state. It comes when a pooler adds its error to the server's.
+    is_cut_off = error.connection_invalidated or (isinstance(error, exc.InternalError) and state is None)
+    return is_cut_off or state in _OTHER_OUTAGES or isinstance(error, exc.OperationalError | exc.InterfaceError)

@@ -19,9 +19,12 @@ from awbflow.db import postgresql, tables
 from awbflow.db.database import Database, lock_until_commit
 from awbflow.db.time_limits import DEFAULT_SECONDS, TimeLimits, long_work
 from awbflow.domain.errors import Locked, Unavailable
+from awbflow.infra.bus import kafka_subscription
+from awbflow.infra.bus.port import Record
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import ClusterSettings, Settings
 from awbflow.infra.telemetry.health import Health
+from awbflow.infra.threads import in_background
 from awbflow.retention import checkpoints
 from awbflow.worker import publisher
 from awbflow_admin import checkpoint_stage, status, wiring
@@ -218,6 +221,16 @@ def test_a_frozen_server_hangs_no_request_probe_or_status(cluster, cluster_setti
             assert probe.result()[0] == 503
             assert dependency in found.result().outages
         eventually(lambda: client.post(api.URL, files=api.FILE).is_success)
+
+
+def test_a_worker_can_stop_while_kafka_is_frozen(cluster, servers, monkeypatch):
+    monkeypatch.setattr(kafka_subscription, "_SECONDS_TO_LEAVE", 0.1)
+    cluster.bus.publish([Record("live", "submitted", "key", b"")])
+    subscription = cluster.bus.subscribe("live", "render", ["submitted"])
+    eventually(lambda: subscription.poll(0.2))
+    subscription.acknowledge()
+    with frozen(servers.kafka):
+        assert in_background(subscription.close).exception(60) is None
 
 
 def test_a_check_that_hangs_is_reported_and_not_begun_again(monkeypatch):

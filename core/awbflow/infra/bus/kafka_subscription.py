@@ -7,8 +7,10 @@ import structlog
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
 
 from awbflow.infra.bus.port import Record
+from awbflow.infra.threads import in_background
 
 log = structlog.get_logger()
+_SECONDS_TO_LEAVE = 5
 _ASKING_SECONDS = 2
 
 
@@ -71,7 +73,9 @@ class KafkaSubscription:
 
     def close(self) -> None:
         self._is_closing = True
-        self._consumer.close()
+        """Leaves the group. It would wait for a frozen broker without limit, and then the session ends by itself."""
+        with suppress(TimeoutError):
+            in_background(self._consumer.close).result(_SECONDS_TO_LEAVE)
 
     def _on_assign(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
         if not self._is_closing:
