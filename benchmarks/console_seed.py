@@ -102,7 +102,8 @@ FROM filed WHERE NOT waits AND NOT is_repeat GROUP BY batch, awb ORDER BY batch;
 INSERT INTO batch_parts (id, site, series, awb, filing_id, arrival, pages, page_count, queued_at, urgent, flushed,
   batch_id, position)
 SELECT filing, :site, 'PRINT_STACK_BATCH', awb, filing, n, every, pages, decided_at, false, false,
-  CASE WHEN NOT waits THEN md5('batch' || batch)::uuid::text END, n % 16 FROM filed WHERE NOT is_repeat;
+  CASE WHEN NOT waits THEN md5('batch' || batch)::uuid::text END, CASE WHEN NOT waits THEN n % 16 END
+FROM filed WHERE NOT is_repeat;
 
 INSERT INTO actions (id, site, subject_id, target, kind, folder, name, state, attempts, created_at, done_at)
 SELECT md5(id || suffix)::uuid::text, :site, id, 'folder', 'put', 'PENDING_PRINT', name || suffix, 'done', 1, built_at,

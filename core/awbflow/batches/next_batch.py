@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import (
     Connection,
+    Integer,
     Row,
     bindparam,
     case,
@@ -26,7 +27,7 @@ from sqlalchemy import (
 )
 
 from awbflow.batches import print_queue
-from awbflow.batches.print_queue import IS_FLUSHED, OF_ITS_FILING_WAITING, WAITING
+from awbflow.batches.print_queue import IS_FLUSHED, IS_URGENT, NO_POSITION, OF_ITS_FILING_WAITING
 from awbflow.db.tables import batch_parts as parts, batch_series, filings, screenings, shipments, sites
 from awbflow.domain.errors import Locked
 from awbflow.domain.ids import now
@@ -34,37 +35,38 @@ from awbflow.domain.printing import COVER_PAGES, SERIES, Printing, Tier
 
 _NAMES = SERIES, *map(Printing(series_by_tier=True).series_of, Tier)
 _SERIES = union_all(*(select(literal(name).label("name")) for name in _NAMES)).subquery()
-_EACH = select(parts).where(WAITING, parts.c.site == sites.c.name, parts.c.series == _SERIES.c.name)
-_EACH = _EACH.correlate(sites, _SERIES)
-_OLDEST = _EACH.order_by(parts.c.queued_at).limit(1)
-# A queue with more parts than `ready` is ripe anyway, since each has a page.
-_FIRST = _EACH.order_by(parts.c.arrival).limit(bindparam("ready")).subquery().c
+# A planner that cannot see the limit reads in the index's order, however few rows it expects.
+_MOST = select(bindparam("most", type_=Integer)).scalar_subquery()
+_EACH = select(parts).where(NO_POSITION, parts.c.site == sites.c.name, parts.c.series == _SERIES.c.name)
+_EACH = _EACH.correlate(sites, _SERIES).order_by(parts.c.arrival)
+_ANY = _EACH.with_only_columns(literal_column("1", Integer)).limit(1)
+# A queue with more parts than the pages that make it ripe is so anyway, since each has a page.
+_FIRST = _EACH.with_only_columns(*parts.c["awb", "page_count", "queued_at", "urgent"]).limit(_MOST).subquery().c
 _IS_RIPE = or_(
-    func.sum(_FIRST.page_count) + COVER_PAGES * func.count(_FIRST.awb.distinct()) >= bindparam("ready"),
+    func.sum(_FIRST.page_count) + COVER_PAGES * func.count(_FIRST.awb.distinct()) >= bindparam("most"),
     func.min(_FIRST.queued_at) <= bindparam("old"),
     func.min(case((_FIRST.urgent, _FIRST.queued_at))) <= bindparam("urgent_old"),
 )
-_FLUSHED = _EACH.with_only_columns(parts.c.arrival).where(IS_FLUSHED).order_by(parts.c.arrival).limit(1)
 _IS_DUE = case(
-    (_FLUSHED.scalar_subquery().is_not(None), true()),
+    (_ANY.where(IS_FLUSHED).scalar_subquery().is_not(None), true()),
     (sites.c.config["printing"]["is_paused"].as_boolean(), false()),
     else_=select(_IS_RIPE).scalar_subquery(),
 )
 _HEADS = (
-    select(sites.c.name, _SERIES.c.name, _OLDEST.with_only_columns(parts.c.queued_at).scalar_subquery(), _IS_DUE)
+    select(sites.c.name, _SERIES.c.name, select(func.min(_FIRST.queued_at)).scalar_subquery(), _IS_DUE)
     .join_from(sites, _SERIES, true())
-    .where(_OLDEST.with_only_columns(literal_column("1")).scalar_subquery() == 1)  # EXISTS may read them all
+    .where(_ANY.scalar_subquery() == 1)  # EXISTS may read them all
 )
 _HEAD = _HEADS.where(sites.c.name == bindparam("site"), _SERIES.c.name == bindparam("series"))
 
-_IN_ORDER = select(parts.c.id).where(WAITING).filter_by(site=bindparam("site"), series=bindparam("series"))
-_IN_ORDER = _IN_ORDER.order_by(parts.c.arrival).limit(bindparam("most"))
+_IN_ORDER = select(parts.c.id).where(NO_POSITION).filter_by(site=bindparam("site"), series=bindparam("series"))
+_IN_ORDER = _IN_ORDER.order_by(parts.c.arrival).limit(_MOST)
 _WITHDRAWN_AT = select(filings.c.withdrawn_at).where(filings.c.id == parts.c.filing_id).scalar_subquery()
 _DROP_WITHDRAWN = delete(parts).where(parts.c.id.in_(_IN_ORDER.correlate(None)), _WITHDRAWN_AT.is_not(None))
 _CANDIDATES = union_all(
     *(
         _IN_ORDER.add_columns(*parts.c["awb", "arrival", "urgent", "continues"]).where(which).subquery().select()
-        for which in (parts.c.continues.is_not(None), literal_column("urgent"), true())
+        for which in (parts.c.continues.is_not(None), IS_URGENT, true())
     )
 )
 _MAIN_SERIES = select(batch_series.c.site).filter_by(site=bindparam("site"), series=SERIES)
@@ -93,7 +95,7 @@ class Thresholds:
     urgent_wait: timedelta
 
     def as_values(self) -> dict[str, object]:
-        return {"ready": self.pages, "old": now() - self.wait, "urgent_old": now() - self.urgent_wait}
+        return {"most": self.pages, "old": now() - self.wait, "urgent_old": now() - self.urgent_wait}
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class Head:
     site: str
     series: str
     oldest: datetime
+    """When the earliest of its first parts was queued."""
     is_due: bool
 
 

@@ -4,10 +4,11 @@ Whoever adds or splits a shipment's parts takes its lock, and any filing's after
 need `lock_series`, which comes before both.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, literal_column, select, update
 
@@ -21,18 +22,26 @@ from awbflow.domain.printing import COVER_PAGES, Tier
 from awbflow.domain.sites import Site
 
 WAITING = parts.c.batch_id.is_(None)
-IS_FLUSHED: ColumnElement[bool] = literal_column("flushed")  # as its index spells it, or SQLite would not use that
+NO_POSITION = parts.c.position.is_(None)
+"""The same, for reading a queue's first parts in order of arrival."""
+# These two are spelled as their indexes spell them, or SQLite would not use those.
+IS_FLUSHED: ColumnElement[bool] = literal_column("flushed")
+IS_URGENT: ColumnElement[bool] = literal_column("urgent")
 # Statistics that are older than a backlog say that nothing waits, and a planner then searches the whole queue for one
 # shipment. No index serves this spelling, so it starts from the filings.
 _UNPLACED = func.coalesce(parts.c.batch_id, "") == ""
 OF_ITS_FILING_WAITING = (parts.c.filing_id == filings.c.id) & _UNPLACED
 _FILINGS = select(filings.c.id).filter_by(site=bindparam("of_site"), awb=bindparam("of_awb"))
 _CHANGE_SHIPMENT = update(parts).where(_UNPLACED, parts.c.filing_id.in_(_FILINGS))
-_IS_OWN = filings.c.id == bindparam("own")
-_SHIPMENT = _FILINGS.with_only_columns(filings.c.tier, _IS_OWN.label("is_own"), parts).outerjoin_from(filings, parts)
-_SHIPMENT = _SHIPMENT.where(_IS_OWN | (parts.c.id.is_not(None) & _UNPLACED & filings.c.withdrawn_at.is_(None)))
+_IS_OWN = filings.c.id.in_(bindparam("own"))
+_OF_SHIPMENTS = (
+    select(filings.c.tier, filings.c.awb.label("shipment"), _IS_OWN.label("is_own"), parts)
+    .outerjoin_from(filings, parts)
+    .where(filings.c.site == bindparam("site"), filings.c.awb.in_(bindparam("awbs")))
+    .where(_IS_OWN | (parts.c.id.is_not(None) & _UNPLACED & filings.c.withdrawn_at.is_(None)))
+)
 _PLACE = update(parts).filter_by(id=bindparam("part"))
-_A_WAITING = select(parts.c.id).where(WAITING).order_by(parts.c.series, parts.c.arrival).limit(1)
+_A_WAITING = select(parts.c.id).where(NO_POSITION).order_by(parts.c.series, parts.c.arrival).limit(1)
 _ANOTHER_UNFINISHED = select(batches.c.id).filter_by(finished_at=None).where(batches.c.id != bindparam("but")).limit(1)
 _QUEUES = (
     select(
@@ -69,25 +78,32 @@ class Queue:
     oldest: datetime
 
 
-def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, kept: Sequence[int]) -> None:
-    """Queues those of a filing's kept pages that are in no batch yet. Call it under the shipment's and its own lock."""
-    shipment = {"of_site": site.name, "of_awb": awb}
-    rows = db.execute(_SHIPMENT, {**shipment, "own": filing_id}).all()
-    batched = {page for row in rows if row.batch_id for page in row.pages}
-    pages = [page for page in kept if page not in batched]
-    waiting = [row for row in rows if row.id and not row.batch_id]
-    if own := next((row for row in waiting if row.is_own), None):
-        set_pages(db, own.id, pages)
-    elif pages:
-        # A shipment's documents share a cover, and so a series: that of the least sure, unless it has been begun.
-        series = next((row.series for row in waiting if row.continues), None)
-        if series is None:
-            series = site.printing.series_of(Tier.lowest(*(row.tier for row in rows)))
-            if any(row.series != series for row in waiting):
-                db.execute(_CHANGE_SHIPMENT, {**shipment, "series": series})
-        identity = {"id": new_id(), "site": site.name, "awb": awb, "filing_id": filing_id, "arrival": arrival}
-        waits = {"series": series, "queued_at": now(), "urgent": False, "flushed": False}
-        statements.add(db, parts, identity | waits | _pages(pages))
+class Kept(NamedTuple):
+    """The pages of a filing that screening has kept."""
+
+    awb: str
+    filing_id: str
+    arrival: int
+    pages: Sequence[int]
+
+
+def queue(db: Connection, site: Site, kept: Sequence[Kept]) -> None:
+    """Queues the pages that are in no batch yet, of one filing for each shipment. Call it under the locks of both."""
+    asked = {"site": site.name, "awbs": [one.awb for one in kept], "own": [one.filing_id for one in kept]}
+    shipments, new = defaultdict(list), []
+    for row in db.execute(_OF_SHIPMENTS, asked):
+        shipments[row.shipment].append(row)
+    for awb, filing_id, arrival, wanted in kept:
+        batched = {page for row in shipments[awb] if row.batch_id for page in row.pages}
+        pages = [page for page in wanted if page not in batched]
+        if own := next((row for row in shipments[awb] if row.is_own and row.id and not row.batch_id), None):
+            set_pages(db, own.id, pages)
+        elif pages:
+            identity = {"id": new_id(), "site": site.name, "awb": awb, "filing_id": filing_id, "arrival": arrival}
+            waits = {"series": _shared_series(db, site, awb, shipments[awb]), "queued_at": now()}
+            new.append(identity | waits | {"urgent": False, "flushed": False} | _pages(pages))
+    if new:
+        statements.add(db, parts, new)
 
 
 def mark_urgent(db: Connection, site: str, awb: str) -> None:
@@ -107,7 +123,7 @@ def flush(db: Connection, site: str | None = None) -> int:
 
 
 def any_flushed(db: Connection) -> bool:
-    return db.scalar(select(parts.c.id).where(WAITING, IS_FLUSHED).limit(1)) is not None
+    return db.scalar(select(parts.c.id).where(NO_POSITION, IS_FLUSHED).limit(1)) is not None
 
 
 def is_more_to_come(db: Connection, site: str, batch_id: str) -> bool:
@@ -156,6 +172,17 @@ def batches_of(db: Connection, filing_id: str) -> list[str]:
     names = select(batches.c.name).join_from(parts, batches).join(filings).where(parts.c.filing_id == filing_id)
     names = names.where(filings.c.withdrawn_at.is_(None) | batches.c.built_at.is_not(None))
     return list(dict.fromkeys(db.scalars(names.order_by(batches.c.closed_at))))
+
+
+def _shared_series(db: Connection, site: Site, awb: str, rows: Sequence[Row[Any]]) -> str:
+    """Gives a shipment's waiting documents one series, that of the least sure, since they share a cover."""
+    waiting = [row for row in rows if row.id and not row.batch_id]
+    if begun := next((row for row in waiting if row.continues), None):
+        return str(begun.series)
+    series = site.printing.series_of(Tier.lowest(*(row.tier for row in rows)))
+    if any(row.series != series for row in waiting):
+        db.execute(_CHANGE_SHIPMENT, {"of_site": site.name, "of_awb": awb, "series": series})
+    return series
 
 
 def set_pages(db: Connection, part_id: str, pages: Sequence[int]) -> None:

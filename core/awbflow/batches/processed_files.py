@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select, update
 
@@ -12,12 +13,17 @@ from awbflow.domain.ids import new_id, now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import PROCESSED
 
+_OF_SHIPMENT = (processed.c.site == shipments.c.site) & (processed.c.awb == shipments.c.awb)
 _LAST_NUMBERS = select(
-    *(
-        select(func.max(number)).filter_by(site=bindparam("site"), awb=bindparam("awb")).scalar_subquery()
-        for number in (processed.c.number, shipments.c.last_erased_file)
-    )
-)
+    *shipments.c["awb", "last_erased_file"], select(func.max(processed.c.number)).where(_OF_SHIPMENT).scalar_subquery()
+).where(shipments.c.site == bindparam("site"), shipments.c.awb.in_(bindparam("awbs")))
+
+
+class NewFile(NamedTuple):
+    awb: str
+    filing_id: str
+    pages: Sequence[int]
+    key: str
 
 
 def name_of(awb: str, number: int) -> str:
@@ -29,12 +35,15 @@ def held_any(filed: Sequence[int], withdrawn_at: datetime | None, pages: Sequenc
     return not (withdrawn_at and withdrawn_at <= then) and not set(filed).isdisjoint(pages)
 
 
-def add(db: Connection, site: Site, awb: str, filing_id: str, pages: Sequence[int], key: str) -> None:
-    """Numbers a shipment's next file, and queues its delivery. Call it under the shipment's lock."""
-    number = 1 + _last_number(db, site.name, awb)
-    row = {"id": (file_id := new_id()), "site": site.name, "awb": awb, "number": number, "filing_id": filing_id}
-    statements.add(db, processed, row | {"pages": pages})
-    enqueue.deliver(db, site, file_id, f"{PROCESSED}/{name_of(awb, number)}", "filed", key=key, awbs=[awb])
+def add(db: Connection, site: Site, files: Sequence[NewFile]) -> None:
+    """Numbers each shipment's next file, and queues its delivery. Call it under the shipments' locks."""
+    last, rows = _last_numbers(db, site.name, [one.awb for one in files]), []
+    for awb, filing_id, pages, key in files:
+        last[awb] += 1
+        row = {"id": (file_id := new_id()), "site": site.name, "awb": awb, "number": last[awb], "filing_id": filing_id}
+        rows.append(row | {"pages": pages})
+        enqueue.deliver(db, site, file_id, f"{PROCESSED}/{name_of(awb, last[awb])}", "filed", key=key, awbs=[awb])
+    statements.add(db, processed, rows)
 
 
 def withdraw(db: Connection, filing_id: str, only: Collection[str] | None = None) -> list[str]:
@@ -49,8 +58,10 @@ def withdraw(db: Connection, filing_id: str, only: Collection[str] | None = None
 
 def retire_numbers(db: Connection, site: str, awb: str) -> None:
     """Records a shipment's last file number before its files are erased, so that no name is used twice."""
-    statements.change(db, shipments, {"last_erased_file": _last_number(db, site, awb)}, site=site, awb=awb)
+    last = _last_numbers(db, site, [awb]).get(awb)
+    statements.change(db, shipments, {"last_erased_file": last}, site=site, awb=awb)
 
 
-def _last_number(db: Connection, site: str, awb: str) -> int:
-    return max(number or 0 for number in db.execute(_LAST_NUMBERS, {"site": site, "awb": awb}).one())
+def _last_numbers(db: Connection, site: str, awbs: Sequence[str]) -> dict[str, int]:
+    found = db.execute(_LAST_NUMBERS, {"site": site, "awbs": awbs})
+    return {awb: max(number or 0 for number in numbers) for awb, *numbers in found}

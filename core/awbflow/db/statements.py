@@ -57,9 +57,9 @@ def add_those_new(db: Connection, table: Table, values: Sequence[Values], return
     return set(db.scalars(_insert_if_new(db.dialect.name, table, returning), values))
 
 
-def put(db: Connection, table: Table, values: Values) -> None:
-    """Adds the row, or changes the one with its primary key."""
-    db.execute(_insert_or_update(db.dialect.name, table, tuple(values)), values)
+def put(db: Connection, table: Table, *rows: Values) -> None:
+    """Adds each row, or changes the one with its primary key."""
+    db.execute(_insert_or_update(db.dialect.name, table, tuple(rows[0])), rows)
 
 
 @lru_cache(_KEPT)

@@ -38,9 +38,9 @@ class Released:
     pages: list[int]
 
 
-def lock_shipment(db: Connection, site: str, awb: str) -> None:
-    """Locks a shipment. Partitions keep it in order, but a retry, rebalance or person can still put two to work."""
-    statements.put(db, shipments, {"site": site, "awb": awb, "screened_at": now()})
+def lock_shipment(db: Connection, site: str, *awbs: str) -> None:
+    """Locks shipments. Partitions keep each in order, but a retry, rebalance or person can still put two to work."""
+    statements.put(db, shipments, *({"site": site, "awb": awb, "screened_at": now()} for awb in sorted(awbs)))
 
 
 def get(db: Connection, filing_id: str) -> Screening | None:

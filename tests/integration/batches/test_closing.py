@@ -10,9 +10,14 @@ from awbflow.db import tables
 from awbflow.domain.decisions import Source
 from awbflow.domain.ids import now
 from awbflow.duplicates import screenings
+from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.settings import Settings
+from awbflow.queue import attempts
+from awbflow.queue.attempts import Job
+from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_batch.close_stage import close_due
 from devstack.samples import awb
+from tests.support import print_room
 from tests.support.basics import rows
 from tests.support.print_room import ONE, THREE, TWO, Room
 from tests.support.stages import close_all, flush
@@ -171,3 +176,24 @@ def test_a_batch_waits_for_a_shipment_that_is_being_changed_and_uses_no_number(c
         assert room.covers() == {}
     close_all(cluster)
     assert room.covers() == {"001": [(1, ONE, 1), (2, TWO, 1)]}
+
+
+def test_filings_that_commit_together_are_queued_as_if_alone_and_a_withdrawn_one_is_not(room, monkeypatch):
+    def prepare(ports, handle, deduped):
+        job = Job("live", "batch", (envelope := Envelope.new("yyz")).event_id)
+        with ports.database.transaction() as db:
+            attempts.start(db, [job])
+        works.append(work := UnitOfWork(ports, job, envelope))
+        assert not work.prepare(lambda _: handle(deduped, work))
+
+    room.add(ONE)
+    works = []
+    monkeypatch.setattr(print_room, "call", prepare)
+    room.add(ONE, pages=2, urgent=True)
+    room.add(TWO)
+    room.file(room.add(THREE), {})
+    UnitOfWork.commit(works)
+    parts = sorted((row.awb, row.page_count, row.urgent) for row in rows(room.ports, tables.batch_parts))
+    assert parts == sorted([(ONE, 1, True), (ONE, 2, True), (TWO, 1, False)])
+    copies = {row.name for row in rows(room.ports, tables.actions) if row.folder == "PROCESSED"}
+    assert copies == {f"{ONE}.pdf", f"{ONE}_2.pdf", f"{TWO}.pdf"}

@@ -21,10 +21,10 @@ down_revision = "0005"
 big_indexes = [
     BigIndex("outbox_by_event", "outbox", "event_id"),
     BigIndex("outbox_due", "outbox", "lane, due_at", where="sent_at IS NULL"),
-    BigIndex("batch_parts_waiting_since", "batch_parts", "site, series, queued_at", "batch_id IS NULL"),
-    BigIndex("batch_parts_urgent", "batch_parts", "site, series, arrival", "batch_id IS NULL AND urgent"),
-    BigIndex("batch_parts_flushed", "batch_parts", "site, series, arrival", "batch_id IS NULL AND flushed"),
-    BigIndex("batch_parts_begun", "batch_parts", "site, series, arrival", "batch_id IS NULL AND continues IS NOT NULL"),
+    BigIndex("batch_parts_waiting_since", "batch_parts", "site, series, arrival", "position IS NULL"),
+    BigIndex("batch_parts_urgent", "batch_parts", "site, series, arrival", "position IS NULL AND urgent"),
+    BigIndex("batch_parts_flushed", "batch_parts", "site, series, arrival", "position IS NULL AND flushed"),
+    BigIndex("batch_parts_begun", "batch_parts", "site, series, arrival", "position IS NULL AND continues IS NOT NULL"),
     BigIndex("actions_reports", "actions", "site, target, due_at, number", "done_at IS NULL AND kind = 'refresh'"),
 ]
 harmless = {
