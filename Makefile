@@ -24,6 +24,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: bench-office bench-desk bench-forwarders bench-stacks bench-marks bench-photos
 .PHONY: bench-list-change bench-idle
+.PHONY: bench-print-queue bench-workbook
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-flood bench-snapshot bench-transcripts
@@ -181,6 +182,12 @@ bench-screening: $(INSTALLED) ## Time screening a first page, 10 pages against 1
 
 bench-batch: $(INSTALLED) ## Time a 48-page batch and its TIFF, beside pdfunite, pdftoppm and tiffcp
 	$(BIN)/python -m benchmarks.batch
+
+bench-print-queue: servers ## Count the files a second that one site can batch, with none and with 80,000 waiting
+	$(BIN)/python -m benchmarks.print_queue
+
+bench-workbook: servers ## Time the day's workbook at 32,000 and 320,000 rows, and deliveries meanwhile
+	$(BIN)/python -m benchmarks.workbook
 
 bench-fidelity: $(INSTALLED) ## Compare each file in FOLDER=... with its pages in a batch, by pixels
 	$(BIN)/python -m benchmarks.fidelity "$(or $(FOLDER),$(error name the documents with FOLDER=...))"

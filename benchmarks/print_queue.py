@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 from threading import Event
 
+import psutil
 from sqlalchemy import event, text
 
 from awbflow.db.time_limits import long_work
@@ -55,6 +56,13 @@ def _progress(ports: Ports) -> tuple[int, int]:
     return queued, int(batched)
 
 
+def _cpu_seconds(ports: Ports) -> float:
+    """Of this process and of its connections' servers."""
+    with ports.database.reading() as db:
+        servers = db.scalars(text("SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'")).all()
+    return time.process_time() + sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in servers)
+
+
 def _measure(ports: Ports, settings: ClusterSettings, waiting: int, files: int, pages: int) -> float:
     with long_work(), ports.database.transaction() as db:
         seed(db, SITE, waiting, "waiting", pages)
@@ -65,18 +73,16 @@ def _measure(ports: Ports, settings: ClusterSettings, waiting: int, files: int, 
     event.listen(ports.database.engine, "before_cursor_execute", count := lambda *_: statements.append(None))
     with WorkerPool([publisher.stage(), close_stage.stage(settings)], ports, settings, Event()):
         while (first := _progress(ports))[0] <= last - files:  # until it has joined its group
-            time.sleep(0.05)
+            time.sleep(0.25)
         statements.clear()
-        started, cpu = time.perf_counter(), time.process_time()
+        started, cpu = time.perf_counter(), _cpu_seconds(ports)
         while (done := _progress(ports))[0] < last:
-            time.sleep(0.1)
-        seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
+            time.sleep(0.25)
+        seconds, cpu = time.perf_counter() - started, _cpu_seconds(ports) - cpu
     event.remove(ports.database.engine, "before_cursor_execute", count)
     queued, batched = done[0] - first[0], done[1] - first[1]
-    print(
-        f"{waiting:,} waiting: {queued / seconds:.0f} files a second queued and {batched / seconds:.0f} batched, with"
-        f" {len(statements) / queued:.1f} statements and {cpu / queued * 1000:.1f} ms of our CPU for each one queued"
-    )
+    print(f"With {waiting:,} waiting, {queued:,} files were queued and {batched:,} batched in {seconds:.1f} s.")
+    print(f"That took {len(statements):,} statements, and {cpu:.1f} s of CPU with PostgreSQL's.")
     return min(queued, batched) / seconds
 
 

@@ -11,8 +11,8 @@ SELECT n, md5(n::text)::uuid::text AS id, (700000000000 + n)::text AS awb, n / :
 FROM generate_series(CAST(:first AS bigint), :last) n;
 
 INSERT INTO submissions (arrival, id, site, nesting, channel, source_key, name, folded_name, urgent, size, sha256,
-  original, received_at, pages, status, version, is_retried)
-SELECT n, id, :site, 0, 'http', id, 'scan.pdf', 'scan.pdf', false, 1, id, id, now(), :pages, 'matched', 1, false
+  original, received_at, pages, status, version, is_retried, list_seen)
+SELECT n, id, :site, 0, 'http', id, 'scan.pdf', 'scan.pdf', false, 1, id, id, now(), :pages, 'matched', 1, false, 1
 FROM plan;
 
 INSERT INTO filings (id, submission_id, version, position, site, awb, pages, clean, tier)

@@ -79,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[32_000, 320_000])
     parser.add_argument("--lease-seconds", type=float, default=5, help="Short, so that it must be renewed.")
-    arguments, targets = parser.parse_args(), {}
+    arguments, targets = parser.parse_args(), dict[str, bool]()
     logs.configure("warning", as_json=False)
     with tempfile.TemporaryDirectory() as scratch, cluster() as environment:
         os.environ.update(environment)
