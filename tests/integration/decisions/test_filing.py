@@ -49,6 +49,7 @@ def test_a_decision_pins_what_it_saw_and_where(ports):
 
 
 def test_a_waiting_case_is_decided_again_when_its_own_site_lists_its_number(ports):
+    set_list(ports, awb(3))  # a first neighbour would be news to both
     waiting, other = decided(ports, ONE), decided(ports, TWO)
     set_list(ports, ONE, TWO, site="lej")
     recheck_cases(ports)
