@@ -40,7 +40,8 @@ def probe(stack: Stack, draw: Paperwork, goes_on: Callable[[int], bool]) -> dict
         rounds += 1
     wait_until(lambda: not waiting(stack, SITE) + waiting(stack, OTHER_SITE), step=0.5)
     with stack.ports.database.reading() as db:
-        decided = dict(db.execute(select(*decisions.c["submission_id", "decided_at"]).filter_by(version=1)).all())
+        firsts = db.execute(select(*decisions.c["submission_id", "decided_at"]).filter_by(version=1))
+        decided = {row.submission_id: row.decided_at for row in firsts}
     return {name: [(decided[one] - at).total_seconds() for one, at in ids.items()] for name, ids in sent.items()}
 
 
