@@ -5,6 +5,7 @@ DEVSTACK := $(BIN)/python -m devstack
 SEED := 9
 DOCUMENTS := 3000
 PAGES := 10000
+SUBMISSIONS := 2500
 CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
 SERVICES := $(notdir $(wildcard services/*))
 REPOSITORY := localhost/awbflow
@@ -116,8 +117,8 @@ alerts: $(INSTALLED) ## Generate the chart's Prometheus rules and Grafana dashbo
 check-ops: servers ## Check the chart on an API server, the alerts, the dashboards and each service's dependencies
 	$(BIN)/python -m pytest ops/checks
 
-chaos: servers ## Send 2,000 files while services and servers are killed, and check an independent ledger
-	$(BIN)/python -m ops.chaos --seed $(SEED)
+chaos: servers ## Send SUBMISSIONS files while services and servers are killed, frozen and cut off, and check a ledger
+	$(BIN)/python -m ops.chaos --seed $(SEED) --submissions $(SUBMISSIONS)
 
 bench: servers ## Measure the cluster form: CPU for each stage, latency, scaling and memory
 	$(BIN)/python -m benchmarks.cluster

@@ -41,6 +41,8 @@ def joined_hosts(names: Sequence[str]) -> Iterator[dict[str, Host]]:
         raise StackError("Test hosts are made only in a new private network.")
     _ip(HERE, f"link add name {_BRIDGE} address {_BRIDGES_MAC} type bridge")
     _bring_up(HERE, _BRIDGE)
+    # With no address but 127.0.0.1, glibc tells Kafka's client that there is no IPv4.
+    _ip(HERE, f"address add 127.0.0.2/8 dev {_BRIDGE} scope global")
     with ExitStack() as stack:
         hosts = {}
         for number, name in enumerate(names, 1):

@@ -2,7 +2,7 @@
 
 import random
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,30 +10,32 @@ from signal import Signals
 from threading import Lock
 
 from devstack.errors import StackError
-from devstack.ports import HOST, free_port
+from devstack.ports import Host, free_port
 from devstack.process import Process
 from devstack.server import Command, Server, http_ok
 from devstack.servers import start_together
 from devstack.stack import AWBFLOW, SERVICES
 
+REPLAY = "replay"
+"""Stands for the match service in the replay lane."""
 _GRACE_SECONDS = 60
 
 
 class Replica(Server):
-    def __init__(self, service: str, number: int, root: Path, variables: dict[str, str]) -> None:
-        super().__init__(f"{service}-{number}", root)
-        self.folder, self.variables, self.service = root, variables, service
+    def __init__(self, service: str, number: int, root: Path, variables: dict[str, str], host: Host) -> None:
+        super().__init__(f"{service}-{number}", root, host)
+        self.folder, self.variables, self.service = root, variables | {"PGAPPNAME": self.name}, service
         self.port = free_port()
-        self.is_wanted = number == 1
-        self.is_serving = False
+        self.is_wanted = self.is_serving = False
         self.turn = Lock()
-        """Held by whoever is stopping or starting it."""
+        """Held by whoever is stopping, freezing or starting it."""
 
     def prepare(self) -> Command:
-        return [AWBFLOW, "service", self.service, "--port", str(self.port)]
+        service = ["match", "--lane=replay"] if self.service == REPLAY else [self.service]
+        return [AWBFLOW, "service", *service, "--host", self.host.address, "--port", str(self.port)]
 
     def answers(self) -> bool:
-        return http_ok(self.port, "/readyz")
+        return http_ok(self.port, "/readyz", self.host.address)
 
     def start(self) -> None:
         super().start()
@@ -53,9 +55,16 @@ class Replica(Server):
 
 
 class Fleet:
-    def __init__(self, logs: Path, variables: dict[str, str]) -> None:
+    def __init__(self, logs: Path, variables: dict[str, str], hosts: Sequence[Host]) -> None:
+        """Each service has a replica on each host, and a spare for scaling up."""
         self.variables = variables
-        self.replicas = [Replica(service, number, logs, variables) for service in SERVICES for number in (1, 2)]
+        self.replicas = []
+        for service in (*SERVICES, REPLAY):
+            for number, host in enumerate([*hosts, hosts[0]], 1):
+                self.replicas.append(replica := Replica(service, number, logs, variables, host))
+                replica.is_wanted = number <= len(hosts) and service != REPLAY
+        self.unhealthy: set[Replica] = set()
+        """Those that a load balancer would have taken out."""
         self.mishaps: list[str] = []
 
     def command(self, *arguments: str | Path) -> str:
@@ -79,8 +88,8 @@ class Fleet:
         return [replica for replica in self.replicas if replica.service == service]
 
     def address(self, service: str) -> str | None:
-        ports = [replica.port for replica in self.of(service) if replica.is_serving]
-        return f"http://{HOST}:{random.choice(ports)}" if ports else None
+        serving = [one for one in self.of(service) if one.is_serving and one not in self.unhealthy]
+        return random.choice([f"http://{one.host.address}:{one.port}" for one in serving]) if serving else None
 
     def end(self, replica: Replica, signal: Signals = Signals.SIGTERM) -> None:
         status = replica.end(signal)

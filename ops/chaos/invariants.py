@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ops.chaos.records import (
     PROVISIONAL,
     SET_ASIDE,
     DeadLetter,
+    Decision,
     Expected,
     Records,
     Result,
@@ -40,6 +41,9 @@ class Violation(StrEnum):
     POISON_PASSED = "poison files not quarantined"
     GAP = "gaps in batches or their numbers"
     DEAD_LETTERS = "dead letters missing or uncalled for"
+    OVERRULED = "people's decisions lost or changed"
+    UNCORRECTED = "withdrawn pages with no correction notice"
+    REPLAY = "files that the replay missed, repeated or decided otherwise"
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Finding:
 
 
 def audit(books: Records) -> list[Finding]:
-    checks = _outcomes, _decisions, _pages, _files, _batches, _notices, _dead_letters
+    checks = _outcomes, _decisions, _rulings, _pages, _files, _batches, _notices, _dead_letters, _replay
     return [finding for check in checks for finding in check(books)]
 
 
@@ -59,7 +63,7 @@ def missing_output(books: Records) -> list[Finding]:
     untold = (result for result in books.results if (result.id, result.status, result.reason) not in told)
     found = (finding for check in (_outcomes, _pages, _files, _batches, _notices) for finding in check(books))
     return [
-        *(finding for finding in found if finding.breach in (Violation.LOST, Violation.GAP)),
+        *(finding for finding in found if finding.breach in (Violation.LOST, Violation.GAP, Violation.UNCORRECTED)),
         *(Finding(Violation.LOST, f"no webhook told that {result.name} is {result.status}") for result in untold),
     ]
 
@@ -73,7 +77,9 @@ def _outcomes(books: Records) -> Iterator[Finding]:
             yield Finding(Violation.LOST, f"{paper.name} has no result at {paper.site}")
         elif len(own) > 1:
             yield Finding(Violation.DECIDED_TWICE, f"{paper.name} became {len(own)} submissions")
-        elif breach := _judge(paper, result := own[0]):
+        elif paper.ruled is not None and not own[0].verdicts:
+            continue  # only its decisions say what the system made of it
+        elif breach := _judge(paper, result := _before_ruling(paper, own[0])):
             outcome = " ".join(filter(None, (result.status, result.reason, result.awb)))
             yield Finding(
                 breach, f"{paper.name} ({result.id}) is {outcome}, not {paper.fate} {paper.awb or ''}".strip()
@@ -83,6 +89,14 @@ def _outcomes(books: Records) -> Iterator[Finding]:
     known = {(result.name, result.id) for result in books.results}
     for name, given in sorted(set(books.receipts) - known):
         yield Finding(Violation.LOST, f"{name} was acknowledged as {given}, which has no result")
+
+
+def _before_ruling(paper: SentFile, result: Result) -> Result:
+    """The result as the system's own last decision left it."""
+    own = [one for one in result.verdicts if not one.is_by_person]
+    if paper.ruled is None or not own:
+        return result
+    return replace(result, status=own[-1].status, reason=own[-1].reason, awb=next(iter(own[-1].awbs), None))
 
 
 def _judge(paper: SentFile, result: Result) -> Violation | None:
@@ -100,10 +114,10 @@ def _judge(paper: SentFile, result: Result) -> Violation | None:
 
 
 def _decisions(books: Records) -> Iterator[Finding]:
-    """One decision, which under overload may follow a provisional one."""
+    """One decision by the system, which under overload may follow a provisional one."""
     told = {(notice.site, notice.subject, notice.verdict) for notice in books.notices if notice.verdict}
     for result in books.results:
-        earlier = result.verdicts[:-1]
+        earlier = [verdict for verdict in result.verdicts if not verdict.is_by_person][:-1]
         if [verdict.reason for verdict in earlier] not in ([], [PROVISIONAL]):
             yield Finding(Violation.DECIDED_TWICE, f"{result.name} ({result.id}) has {len(result.verdicts)} decisions")
         for verdict in result.verdicts:
@@ -114,15 +128,41 @@ def _decisions(books: Records) -> Iterator[Finding]:
         yield Finding(Violation.MISFILED, f"{site}'s webhook told of {verdict} on {subject}, and the API does not")
 
 
+def _rulings(books: Records) -> Iterator[Finding]:
+    """A person's decision is recorded once and stands, however often it had to be sent. No other file has one."""
+    papers = {(paper.site, paper.name): paper for paper in books.acknowledged}
+    for result in books.results:
+        paper = papers.get((result.site, result.name))
+        ruled = paper.ruled if paper else None
+        made = [verdict for verdict in result.verdicts if verdict.is_by_person]
+        if len(made) != (ruled is not None):
+            yield Finding(Violation.OVERRULED, f"{result.name} ({result.id}) has {len(made)} decisions by a person")
+        elif ruled is not None and not _stands(ruled, result.verdicts[-1]):
+            yield Finding(Violation.OVERRULED, f"{result.name} ({result.id}) ends with {result.verdicts[-1]}")
+
+
+def _stands(ruled: tuple[Sheet, ...], last: Decision) -> bool:
+    is_right = last.status == ("matched" if ruled else "rejected") and {*last.awbs} == {sheet.awb for sheet in ruled}
+    return last.is_by_person and is_right
+
+
 def _pages(books: Records) -> Iterator[Finding]:
-    """Each page of a filed document is once in a batch and once in PROCESSED, however often it was sent."""
+    """Each page of a filed document is once in a batch and once in PROCESSED, however often it was sent.
+
+    One that a person withdrew may have gone out before that, once, and then a notice must say where it is.
+    """
     filed = {(result.site, result.name) for result in books.results if result.awb}
-    due = {
-        (paper.site, Sheet(paper.awb, mark)): paper.name
-        for paper in books.acknowledged
-        if (paper.site, paper.name) in filed
-        for mark in paper.marks
-    }
+    ids = {(result.site, result.name): result.id for result in books.results}
+    due: dict[tuple[str, Sheet], str] = {}
+    withdrawn: dict[tuple[str, Sheet], str] = {}
+    for paper in books.acknowledged:
+        if paper.ruled is not None:
+            due |= {(paper.site, sheet): paper.name for sheet in paper.ruled}
+            gone = set(paper.sheets) - set(paper.ruled)
+            withdrawn |= {(paper.site, sheet): ids.get((paper.site, paper.name), paper.name) for sheet in gone}
+        elif (paper.site, paper.name) in filed:
+            due |= {(paper.site, sheet): paper.name for sheet in paper.sheets}
+    notices = [one for one in books.deliveries if one.folder == "CORRECTIONS"]
     for folder, twice in ("PENDING_PRINT", Violation.PRINTED_TWICE), ("PROCESSED", Violation.DELIVERED_TWICE):
         places = defaultdict(list)
         for delivery in books.deliveries:
@@ -133,10 +173,14 @@ def _pages(books: Records) -> Iterator[Finding]:
                 yield Finding(Violation.LOST, f"page {sheet.mark} of {name} never reached {site}/{folder}")
         for (site, sheet), names in places.items():
             where = f"page {sheet.mark} is under {sheet.awb} in {site}/{folder}/{' and '.join(names)}"
-            if (site, sheet) not in due:
+            if (site, sheet) not in due and (site, sheet) not in withdrawn:
                 yield Finding(Violation.MISFILED, where)
             elif len(names) > 1:
                 yield Finding(twice, where)
+            elif submission := withdrawn.get((site, sheet)):
+                facts = submission, _DECORATION.sub("", names[0]).removesuffix(".pdf")
+                if not any(one.site == site and all(fact in one.text for fact in facts) for one in notices):
+                    yield Finding(Violation.UNCORRECTED, where)
 
 
 def _files(books: Records) -> Iterator[Finding]:
@@ -193,3 +237,20 @@ def _dead_letters(books: Records) -> Iterator[Finding]:
     for junk in books.junk:
         if junk.reader and not any(junk.payload in record for record in books.letters_on_topic):
             yield Finding(Violation.DEAD_LETTERS, f"a message on {junk.topic} never reached the dead-letters topic")
+
+
+def _replay(books: Records) -> Iterator[Finding]:
+    """It rebuilds each decision from what that recorded. It passes over a person's, and a file that was never read."""
+    times = Counter(one.id for one in books.replayed)
+    for submission in sorted(books.to_replay | times.keys()):
+        if times[submission] != 1:
+            yield Finding(Violation.REPLAY, f"{submission} was replayed {times[submission]} times")
+    by_system = {
+        result.id
+        for result in books.results
+        if result.status in ("matched", "needs_review") and not any(one.is_by_person for one in result.verdicts)
+    }
+    comparable = books.to_replay & by_system
+    for one in books.replayed:
+        if one.result != "same" and (one.result != "skipped" or one.id in comparable):
+            yield Finding(Violation.REPLAY, f"the replay of {one.id} gave {one.result}")

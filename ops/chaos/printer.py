@@ -17,12 +17,14 @@ def collect(site: str, out: Path, tray: Path, deliveries: list[Delivery]) -> Non
         for path in sorted(out.glob(f"{folder}/[!.]*")):
             try:
                 taken = path.rename(tray / f"{len(deliveries):05d} {site} {folder} {path.name}")
-            except FileNotFoundError:  # the copy of a provisional case is withdrawn when its file is matched
+            except FileNotFoundError:  # a copy is withdrawn when its file is decided anew
                 continue
             deliveries.append(_read(site, folder, path.name, taken))
 
 
 def _read(site: str, folder: str, name: str, file: Path) -> Delivery:
+    if folder == "CORRECTIONS":
+        return Delivery(site, folder, name, text=file.read_text(encoding="utf-8"))
     if folder not in ("PENDING_PRINT", "PROCESSED"):
         return Delivery(site, folder, name)
     if file.suffix == ".tiff":

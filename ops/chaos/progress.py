@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from ops.chaos.records import Records
+from ops.chaos.records import PROVISIONAL, Expected, Records, Sheet
 from ops.chaos.sender import Sender
 from ops.chaos.sites import Site
 
@@ -19,6 +19,8 @@ class Progress:
     def __init__(self, sender: Sender, sites: list[Site], books: Records) -> None:
         self.chores: list[Future[None]] = []
         """What runs in the background. An error there ends any wait."""
+        self.versions: dict[str, int] = {}
+        """Of the system's final decision on each submission that has one."""
         self._sender, self._sites, self._books = sender, sites, books
         self._read = dict.fromkeys((site.name for site in sites), 0)
         self._decided: set[str] = set()
@@ -29,6 +31,14 @@ class Progress:
                 self._read[site.name] += 1
                 if message.data.get("status") not in (None, "expanded"):
                     self._decided.add(message.data["submission_id"])
+                    if message.data["reason"] != PROVISIONAL and not message.data["by_person"]:
+                        self.versions[message.data["submission_id"]] = message.data["version"]
+
+    def unprinted(self) -> set[tuple[str, Sheet]]:
+        """The pages that have been acknowledged and are sure to be printed, and have yet to be."""
+        sure = (one for one in self._books.acknowledged if one.fate is Expected.FILED and one.ruled is None)
+        due = {(paper.site, sheet) for paper in sure for sheet in paper.sheets}
+        return due - {(one.site, sheet) for one in self._books.deliveries if one.seqs for sheet in one.sheets}
 
     @property
     def decided(self) -> int:

@@ -23,6 +23,8 @@ class Report:
     struck: list[InjectedFault]
     missed: list[str]
     recoveries: dict[str, list[float]]
+    takeovers: dict[str, list[float]]
+    frozen_in_transaction: int
     sent: int
     refused: int
     retries: Counter[str]
@@ -43,15 +45,19 @@ class Report:
         books = self.books
         batches = [one for one in books.deliveries if one.seqs]
         provisional = sum(verdict.reason == PROVISIONAL for result in books.results for verdict in result.verdicts)
-        recoveries = (f"{name} {max(seconds):.1f} s" for name, seconds in sorted(self.recoveries.items()))
+        by_people = [one.status for result in books.results for one in result.verdicts if one.is_by_person]
+        corrections = sum(one.folder == "CORRECTIONS" for one in books.deliveries)
         return {
             "Sent": f"{self.sent} files, {self.refused} refused as too large; {len(books.junk)} undecodable messages",
             "Retried": _tally(self.retries.elements()),
             "Faults": _tally(one.fault.blow for one in self.struck),
             "They met": f"work in flight {sum(one.in_flight > 0 for one in self.struck)} times of {len(self.struck)}, "
-            f"and cut {self.cut_short} attempts short",
-            "Recovery": f"{', '.join(recoveries) or 'not measured'} at the longest",
+            f"cut {self.cut_short} attempts short, and froze {self.frozen_in_transaction} replicas in a transaction",
+            "Recovery": _longest(self.recoveries),
+            "Takeover": _longest(self.takeovers),
             "Results": f"{_tally(result.status for result in books.results)}; {provisional} provisional at first",
+            "People": f"{_tally(by_people)}; {corrections} correction notices",
+            "Replay": _tally(one.result for one in books.replayed),
             "Came out": f"{sum(len(one.sheets) for one in batches)} pages in {len(batches)} batches, "
             f"{len(books.deliveries)} files, {len(books.notices)} webhook messages, {len(books.letters)} dead letters",
             "In doubt": f"{self.looked_up} webhook messages settled by look-up, {self.settled} by hand",
@@ -81,6 +87,11 @@ def survey_logs(folder: Path) -> tuple[int, list[str]]:
             if is_unforeseen and "error" in line and line.get("reason") != "undecodable":
                 errors[f"{log.stem} logged {line['event']}: {line['error']}"] += 1
     return cut_short, [f"{error} ({times}x)" for error, times in errors.items()]
+
+
+def _longest(seconds: dict[str, list[float]]) -> str:
+    each = ", ".join(f"{name} {max(own):.1f} s" for name, own in sorted(seconds.items()))
+    return f"{each} at the longest" if each else "not measured"
 
 
 def _tally(things: Iterable[str]) -> str:

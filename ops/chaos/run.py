@@ -5,7 +5,7 @@ import random
 import secrets
 import time
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -15,6 +15,8 @@ from threading import Event
 import httpx
 
 from devstack.errors import StackError
+from devstack.greenmail import GreenMail
+from devstack.ports import HERE, Host
 from devstack.receiver import Receiver
 from devstack.servers import Servers
 from devstack.stack import SERVICES
@@ -25,7 +27,7 @@ from ops.chaos.injector import FaultInjector
 from ops.chaos.progress import Progress, Stalled
 from ops.chaos.records import Records
 from ops.chaos.report import Report, survey_logs
-from ops.chaos.schedule import missed, schedule
+from ops.chaos.schedule import SERVICE_HOSTS, missed, schedule
 from ops.chaos.sender import Sender
 from ops.chaos.sites import Site
 
@@ -40,23 +42,28 @@ _SETTINGS = {
     "DELIVERY_TIMEOUT_SECONDS": _LEASE_SECONDS / 2,
     "BATCH_WAIT_SECONDS": 3,
     "INBOX_PATIENCE_SECONDS": 3,
+    "MAIL_POLL_SECONDS": 2,
+    "MAIL_TIMEOUT_SECONDS": 5,
     "MAX_FILE_MB": workload.MAX_FILE_MB,
     "MAX_PAGES": workload.MAX_PAGES,
     "MASTER_KEY": "env:CHAOS_MASTER_KEY",
 }
 
 
-def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable[[str], None]) -> Report:
-    """Logs, folders and every delivered file are left under `root`."""
+def run(
+    servers: Servers, hosts: Mapping[str, Host], root: Path, seed: int, submissions: int, say: Callable[[str], None]
+) -> Report:
+    """The full run, or with no `hosts` its short form. Logs, folders and delivered files are left under `root`."""
     began, books = time.monotonic(), Records()
-    faults = schedule(seed, submissions, SERVICES)
+    faults = schedule(seed, submissions, SERVICES, is_full=bool(hosts))
     for folder in "logs", "tray":
         (root / folder).mkdir()
-    fleet, drawn = Fleet(root / "logs", _variables(servers)), workload.Workload(seed, submissions)
+    fleet = Fleet(root / "logs", _variables(servers), [hosts[name] for name in SERVICE_HOSTS] if hosts else [HERE])
+    drawn = workload.Workload(seed, submissions)
     with ExitStack() as stack:
         own = _set_up(stack, fleet, root, drawn)
-        http = stack.enter_context(httpx.Client(timeout=60, trust_env=False))
-        sender, clerk = Sender(drawn.files, own, fleet, http, books), Clerk(own, fleet, http)
+        http = stack.enter_context(httpx.Client(timeout=20, trust_env=False))
+        sender, clerk = Sender(drawn.files, own, fleet, http, books), Clerk(own, fleet, http, books)
         progress = Progress(sender, own, books)
 
         def collect() -> None:
@@ -70,13 +77,17 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
                 return progress.in_flight < _MOST_IN_FLIGHT and sender.send_next(stop)
 
             rests = [(progress.listen, 0.02), (collect, 0.1), (fleet.revive_crashed, 0.5), (clerk.settle_unknown, 1)]
+            rests.append((partial(clerk.decide, progress.versions), 0.3))
             progress.chores += [pool.submit(_repeat, *one, stop) for one in [*rests, *[(send, 0.02)] * _SENDERS]]
-            named = {server.name: server for server in servers}
-            havoc = FaultInjector(named, fleet, sender, progress, books, pool, random.Random(f"havoc {seed}"), say)
+            named, chance = {server.name: server for server in servers}, random.Random(f"havoc {seed}")
+            havoc = FaultInjector(named, hosts, fleet, sender, clerk, progress, books, pool, chance, say)
             try:
                 havoc.inject(faults, submissions)
                 progress.wait(lambda: sender.answered == submissions and not progress.in_flight, "the last decisions")
+                progress.wait(lambda: not clerk.undecided, "people's decisions to be taken")
                 progress.wait(partial(_has_all_come, books, own, clerk), "the last deliveries", look_seconds=1)
+                progress.wait(lambda: not clerk.replays_left(), "the replay to end", look_seconds=1)
+                say("Everything has come out.")
             except (Stalled, StackError) as error:
                 fleet.mishaps.append(str(error))
             _close_books(books, clerk, junk.Topics(fleet.variables))
@@ -92,6 +103,8 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
         struck=havoc.struck,
         missed=missed(faults, havoc.struck),
         recoveries=havoc.recoveries,
+        takeovers=havoc.takeovers,
+        frozen_in_transaction=havoc.frozen_in_transaction,
         sent=sender.answered,
         refused=sender.refused,
         retries=sender.retries,
@@ -106,15 +119,18 @@ def _variables(servers: Servers) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("AWBFLOW_", "OTEL_"))}
     settings = {f"AWBFLOW_{name}": str(value) for name, value in _SETTINGS.items()}
     settings["CHAOS_MASTER_KEY"] = b64encode(secrets.token_bytes(32)).decode()
+    if len(servers.brokers) > 1:
+        settings |= {"AWBFLOW_KAFKA_REPLICATION": "3", "AWBFLOW_KAFKA_MIN_ISR": "2"}
     return inherited | servers.environment(f"chaos{secrets.token_hex(4)}") | settings
 
 
 def _set_up(stack: ExitStack, fleet: Fleet, root: Path, drawn: workload.Workload) -> list[Site]:
     fleet.command("setup")
+    imap = stack.enter_context(GreenMail.running())
     receivers = {name: stack.enter_context(Receiver().serving()) for name in workload.SITES}
 
     def create(name: str) -> Site:
-        return sites.create(fleet, root, name, drawn.listed[name], receivers[name], name == workload.SITES[0])
+        return sites.create(fleet, root, name, drawn.listed[name], receivers[name], name == workload.SITES[0], imap)
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(create, workload.SITES))
@@ -145,5 +161,6 @@ def _has_all_come(books: Records, own: list[Site], clerk: Clerk) -> bool:
 def _close_books(books: Records, clerk: Clerk, topics: junk.Topics) -> None:
     """The services stay up for a lease longer, so that a late second delivery has its chance."""
     time.sleep(_LEASE_SECONDS)
-    books.results = [clerk.with_verdicts(result) for result in clerk.results()]
+    books.results = clerk.results_with_verdicts()
+    books.replayed = clerk.replayed()
     books.letters, books.letters_on_topic = clerk.letters(), topics.dead_letters()

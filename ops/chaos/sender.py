@@ -33,8 +33,9 @@ class Sender:
                 return False
             file = self._files[self.taken]
             self.taken += 1
-        is_acknowledged = self._drop(file) if file.by_folder else self._post(file, stop)
-        if is_acknowledged and file.loses_answer and not file.by_folder:
+        is_by_api = not (file.by_folder or file.is_mail)
+        is_acknowledged = self._post(file, stop) if is_by_api else self._drop(file)
+        if is_acknowledged and file.loses_answer and is_by_api:
             self._post(file, stop)
         with self._lock:
             if is_acknowledged:
@@ -44,7 +45,10 @@ class Sender:
         return True
 
     def _drop(self, file: File) -> bool:
-        """A hot folder gives no answer. A file that is in it counts as acknowledged."""
+        """A hot folder or mailbox gives no answer. A file that is in it counts as acknowledged."""
+        if file.is_mail:
+            self._sites[file.paper.site].receive_mail(file.content)
+            return True
         inbox, name = self._sites[file.paper.site].inbox, file.paper.name
         (unfinished := inbox / f".{name}.part").write_bytes(file.content)
         unfinished.rename(inbox / "URGENT" / name if file.is_urgent else inbox / name)

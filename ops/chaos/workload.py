@@ -4,6 +4,8 @@ import io
 import random
 import zipfile
 from dataclasses import dataclass, replace
+from email.message import EmailMessage
+from email.policy import SMTP
 from enum import StrEnum, auto
 from itertools import count
 
@@ -11,11 +13,11 @@ import pymupdf
 
 from devstack.samples import awb, invoice, locked, scanned, waybill
 from ops.chaos.page_ids import marks_of
-from ops.chaos.records import TOO_LARGE, Expected, SentFile
+from ops.chaos.records import MAIL_TEXT, TOO_LARGE, Expected, SentFile, Sheet
 
 SITES = ("yyz", "lej")
-MAX_FILE_MB, MAX_PAGES = 1, 8
-FEWEST = 80
+MAX_FILE_MB, MAX_PAGES = 1, 9
+FEWEST, FEWEST_IN_FULL = 80, 200
 _UNLISTED_FROM = 10_000_000
 
 
@@ -25,6 +27,14 @@ class Kind(StrEnum):
     REPEAT = auto()
     UNLISTED = auto()
     STACK = auto()
+    """Of several shipments."""
+    OPEN_STACK = auto()
+    """Its last document is unlisted."""
+    MAIL = auto()
+    SETTLED = auto()
+    REJECTED = auto()
+    REFILED = auto()
+    WITHDRAWN = auto()
     ZIP = auto()
     SCAN = auto()
     SIDEWAYS = auto()
@@ -43,6 +53,12 @@ _SHARES = {
     Kind.REPEAT: 60,
     Kind.UNLISTED: 40,
     Kind.STACK: 30,
+    Kind.OPEN_STACK: 20,
+    Kind.MAIL: 40,
+    Kind.SETTLED: 25,
+    Kind.REJECTED: 10,
+    Kind.REFILED: 25,
+    Kind.WITHDRAWN: 10,
     Kind.ZIP: 20,
     Kind.SCAN: 35,
     Kind.SIDEWAYS: 5,
@@ -59,6 +75,10 @@ class File:
     is_urgent: bool = False
     loses_answer: bool = False
     """Its sender misses the first acknowledgement, and sends it again."""
+
+    @property
+    def is_mail(self) -> bool:
+        return self.paper.name.endswith(".eml")
 
     @property
     def documents(self) -> int:
@@ -82,6 +102,8 @@ class Workload:
         by_folder, urgent, unanswered = (
             set(chance.sample(range(submissions), submissions * percent // 100)) for percent in (20, 4, 5)
         )
+        # A person finds a file by the id that the API gave.
+        by_folder -= {n for n, file in enumerate(drawn) if file.is_mail or file.paper.ruled is not None}
         self.files = [
             replace(file, by_folder=n in by_folder, is_urgent=n in urgent, loses_answer=n in unanswered)
             for n, file in enumerate(drawn)
@@ -98,13 +120,25 @@ class Workload:
             case Kind.REPEAT:
                 first = self._earlier(site)
                 return File(replace(first.paper, name=name), first.content)
-            case Kind.UNLISTED:
-                content = self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000)))
-                return File(SentFile(site, name, Expected.REVIEWED, reason="not_listed"), content)
+            case Kind.UNLISTED | Kind.REJECTED:
+                ruled = () if kind is Kind.REJECTED else None
+                return File(SentFile(site, name, Expected.REVIEWED, reason="not_listed", ruled=ruled), self._unlisted())
             case Kind.STACK:
-                filed = self._invoice(number := self._new_number(site))
-                content = _stacked(filed, self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000))))
-                return File(SentFile(site, name, Expected.PARTLY_FILED, number, marks_of(filed), "not_listed"), content)
+                first, *more = (self._text(site, name, self._new_number(site)) for _ in range(chance.choice((2, 3))))
+                others = tuple(sheet for one in more for sheet in one.paper.sheets)
+                return File(replace(first.paper, others=others), _stacked(*(one.content for one in (first, *more))))
+            case Kind.OPEN_STACK | Kind.SETTLED:
+                filed, unlisted = self._invoice(number := self._new_number(site)), self._unlisted()
+                paper = SentFile(site, name, Expected.PARTLY_FILED, number, marks_of(filed), "not_listed")
+                if kind is Kind.SETTLED:
+                    paper = replace(paper, ruled=(*paper.sheets, *self._refiled(site, unlisted)))
+                return File(paper, _stacked(filed, unlisted))
+            case Kind.REFILED | Kind.WITHDRAWN:
+                file = self._text(site, name, self._new_number(site))
+                moved = self._refiled(site, file.content) if kind is Kind.REFILED else ()
+                return replace(file, paper=replace(file.paper, ruled=moved))
+            case Kind.MAIL:
+                return self._mail(site, stem)
             case Kind.ZIP:
                 members = [self._text(site, f"{stem}-{letter}.pdf", self._new_number(site)) for letter in "ab"]
                 members.append(self._poison(Kind.TRUNCATED, site, f"{stem}-c.pdf"))
@@ -117,6 +151,26 @@ class Workload:
             case Kind.NUMBERLESS_SCAN:  # read again deeply, in vain
                 return File(SentFile(site, name, Expected.REVIEWED), scanned(self._invoice(None)))
         return self._poison(kind, site, name)
+
+    def _mail(self, site: str, stem: str) -> File:
+        """Two papers of one shipment, under words that are to be printed with them."""
+        number, mark, mail = self._new_number(site), f"{next(self._sheets)}-1", EmailMessage()
+        attached = [self._text(site, f"{stem}-{letter}.pdf", number) for letter in "ab"]
+        mail["From"], mail["To"], mail["Subject"] = "exports@example.com", f"{site}@example.com", stem
+        mail["Message-ID"] = f"<{stem}@example.com>"
+        mail.set_content(f"Please hold these goods in the cold store until Monday.\n\nSheet {mark} says why.\n")
+        for one in attached:
+            mail.add_attachment(one.content, "application", "pdf", filename=one.paper.name)
+        text = SentFile(site, f"{stem}.eml/{MAIL_TEXT}", Expected.FILED, number, (mark,))
+        members = (*(one.paper for one in attached), text)
+        return File(SentFile(site, f"{stem}.eml", Expected.EXPANDED), mail.as_bytes(policy=SMTP), members)
+
+    def _refiled(self, site: str, pdf: bytes) -> tuple[Sheet, ...]:
+        number = self._new_number(site)
+        return tuple(Sheet(number, mark) for mark in marks_of(pdf))
+
+    def _unlisted(self) -> bytes:
+        return self._invoice(awb(_UNLISTED_FROM + self._chance.randrange(1000)))
 
     def _poison(self, kind: Kind, site: str, name: str) -> File:
         """Each shows a listed number if it shows anything, so one that slipped through would be printed."""

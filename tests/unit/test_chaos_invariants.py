@@ -11,6 +11,7 @@ from hypothesis import given, strategies as st
 from reportlab.pdfgen.canvas import Canvas
 
 from devstack.samples import awb, invoice, scanned
+from devstack.servers import BROKERS
 from devstack.stack import SERVICES
 from ops.chaos import printer
 from ops.chaos.invariants import Violation, audit, missing_output
@@ -23,14 +24,15 @@ from ops.chaos.records import (
     Expected,
     Junk,
     Records,
+    Replayed,
     Result,
     SentFile,
     Sheet,
     WebhookMessage,
 )
 from ops.chaos.report import survey_logs
-from ops.chaos.schedule import SERVERS, FaultType, InjectedFault, missed, schedule
-from ops.chaos.workload import FEWEST, Kind, Workload
+from ops.chaos.schedule import SERVICE_HOSTS, STORES, FaultType, InjectedFault, missed, schedule
+from ops.chaos.workload import FEWEST, FEWEST_IN_FULL, Kind, Workload
 
 A, B = awb(1), awb(2)
 BATCH_1, BATCH_2 = "PRINT_STACK_BATCH_001", "PRINT_STACK_BATCH_002"
@@ -183,10 +185,99 @@ SPOILS = {
 }
 
 
-@pytest.mark.parametrize(("breach", "how"), [(breach, how) for breach in Violation for how in SPOILS[breach]])
+@pytest.mark.parametrize(("breach", "how"), [(breach, how) for breach, own in SPOILS.items() for how in own])
 def test_each_breach_is_found_and_named(books, breach, how):
     SPOILS[breach][how](books)
     assert {finding.breach for finding in audit(books)} == {breach}
+
+
+C, D = awb(3), awb(4)
+BATCH_3, BATCH_4 = "PRINT_STACK_BATCH_003", "PRINT_STACK_BATCH_004"
+STACK, MOVED = (Sheet(C, "5-1"), Sheet(D, "6-1")), (Sheet(A, "5-1"), Sheet(A, "6-1"))
+REJECTED = ("rejected", None, (), True)
+
+
+def by_person(*numbers):
+    return "matched", None, numbers, True
+
+
+@pytest.fixture
+def busy_books(books):
+    """A stack of two shipments was printed and then refiled, a case was rejected, and all was replayed."""
+    books.acknowledged += [
+        SentFile("yyz", "stack.pdf", Expected.FILED, C, ("5-1",), others=STACK[1:], ruled=MOVED),
+        SentFile("yyz", "advert.pdf", Expected.REVIEWED, reason="not_listed", ruled=()),
+    ]
+    decide(books, "stack.pdf", ("matched", None, (C, D)), by_person(A))
+    decide(books, "advert.pdf", ("needs_review", "not_listed"), REJECTED)
+    print_batch(books, BATCH_3, STACK, seq=3)
+    print_batch(books, BATCH_4, MOVED, seq=4)
+    books.deliveries += [
+        Delivery("yyz", "PROCESSED", f"{A}_2.pdf", 2, MOVED),
+        Delivery("yyz", "CORRECTIONS", "notice.txt", text=f"Pull id of stack.pdf from {BATCH_3}"),
+    ]
+    books.to_replay = {"id of invoice.pdf", "id of stack.pdf"}
+    books.replayed = [Replayed("id of invoice.pdf", "same"), Replayed("id of stack.pdf", "skipped")]
+    return books
+
+
+def test_books_with_peoples_decisions_and_a_replay_balance(busy_books):
+    assert audit(busy_books) == missing_output(busy_books) == []
+
+
+def test_pages_that_were_refiled_before_their_printing_need_no_notice(busy_books):
+    change(busy_books, f"{BATCH_3}.pdf", sheets=())
+    drop(busy_books.deliveries, name="notice.txt")
+    assert audit(busy_books) == []
+
+
+def test_each_shipment_of_a_stack_is_owed_its_own_pages(books):
+    books.acknowledged[0] = replace(books.acknowledged[0], others=(Sheet(C, "5-1"),))
+    drop(books.acknowledged, name="repeat.pdf")
+    drop(books.results, name="repeat.pdf")
+    drop(books.notices, subject="id of repeat.pdf")
+    change(books, f"{BATCH_1}.pdf", sheets=(*INVOICE, Sheet(A, "5-1")))
+    assert {finding.breach for finding in audit(books)} == {Violation.LOST, Violation.MISFILED}
+
+
+UNLISTED = ("needs_review", "not_listed")
+BUSY_SPOILS = {
+    Violation.OVERRULED: {
+        "lost": lambda b: (
+            decide(b, "advert.pdf", UNLISTED) or b.deliveries.append(Delivery("yyz", "NEEDS_REVIEW", "advert.pdf"))
+        ),
+        "made twice": lambda b: decide(b, "advert.pdf", UNLISTED, REJECTED, REJECTED),
+        "with another outcome": lambda b: decide(b, "advert.pdf", UNLISTED, by_person(A)),
+        "under another number": lambda b: decide(b, "stack.pdf", ("matched", None, (C, D)), by_person(B)),
+        "overruled by the system": lambda b: decide(b, "stack.pdf", by_person(A), ("matched", None, (C, D))),
+        "made by nobody": lambda b: decide(b, "scan.pdf", filed(B), by_person(B)),
+    },
+    Violation.UNCORRECTED: {
+        "no notice": lambda b: drop(b.deliveries, name="notice.txt"),
+        "another batch": lambda b: change(b, "notice.txt", text=f"Pull id of stack.pdf from {BATCH_1}"),
+        "another file": lambda b: change(b, "notice.txt", text=f"Pull id of scan.pdf from {BATCH_3}"),
+        "its processed file": lambda b: b.deliveries.append(Delivery("yyz", "PROCESSED", f"{C}.pdf", 1, STACK[:1])),
+    },
+    Violation.LOST: {"a refiled page": lambda b: change(b, f"{BATCH_4}.pdf", sheets=MOVED[:1])},
+    Violation.PRINTED_TWICE: {"a withdrawn page": lambda b: change(b, f"{BATCH_3}.pdf", sheets=STACK * 2)},
+    Violation.MISFILED: {"before the person came": lambda b: decide(b, "stack.pdf", filed(B), by_person(A))},
+    Violation.REPLAY: {
+        "missed": lambda b: b.replayed.pop(),
+        "twice": lambda b: b.replayed.append(b.replayed[0]),
+        "differs": lambda b: b.replayed.append(Replayed("id of scan.pdf", "differs")),
+        "passed over": lambda b: setattr(b, "replayed", [replace(one, result="skipped") for one in b.replayed]),
+    },
+}
+
+
+@pytest.mark.parametrize(("breach", "how"), [(breach, how) for breach, own in BUSY_SPOILS.items() for how in own])
+def test_each_breach_of_a_persons_decision_or_a_replay_is_found_and_named(busy_books, breach, how):
+    BUSY_SPOILS[breach][how](busy_books)
+    assert {finding.breach for finding in audit(busy_books)} == {breach}
+
+
+def test_every_violation_has_been_shown():
+    assert SPOILS.keys() | BUSY_SPOILS.keys() == set(Violation)
 
 
 def test_the_run_waits_for_a_final_decisions_message(books):
@@ -227,12 +318,16 @@ def test_the_smallest_mix_has_every_kind_of_file_and_its_seed_repeats_it():
     assert [file.paper for file in Workload(9, FEWEST).files] == [file.paper for file in mix.files]
 
 
-@given(st.integers(0, 1000), st.integers(FEWEST, 5000))
-def test_a_schedule_has_every_kind_of_fault_each_after_new_files(seed, submissions):
-    faults = schedule(seed, submissions, SERVICES)
-    assert faults == schedule(seed, submissions, SERVICES)
-    kinds = Counter(fault.kind for fault in faults)
-    assert len(kinds) == 2 * len(SERVICES) + len(SERVERS) + 3
+@given(st.integers(0, 1000), st.integers(0, 10_000), st.booleans())
+def test_a_schedule_has_every_kind_of_fault_each_after_new_files(seed, more, is_full):
+    submissions = more + (FEWEST_IN_FULL if is_full else FEWEST)
+    faults = schedule(seed, submissions, SERVICES, is_full=is_full)
+    assert faults == schedule(seed, submissions, SERVICES, is_full=is_full)
+    blows = Counter(fault.blow for fault in faults)
+    assert set(FaultType) - blows.keys() == (set() if is_full else {FaultType.PARTITION})
+    assert blows[FaultType.REPLAY] == 1
+    for blow in (FaultType.SIGKILL, FaultType.SIGTERM, *[FaultType.FREEZE] * is_full):
+        assert {fault.victims[0] for fault in faults if fault.blow is blow} >= set(SERVICES)
     marks = [0, *(fault.after for fault in faults), submissions]
     assert marks == sorted(set(marks))
     scalings = [fault for fault in faults if fault.blow in (FaultType.SCALE_UP, FaultType.SCALE_DOWN)]
@@ -240,8 +335,24 @@ def test_a_schedule_has_every_kind_of_fault_each_after_new_files(seed, submissio
         assert (up.blow, down.blow, up.victims) == (FaultType.SCALE_UP, FaultType.SCALE_DOWN, down.victims)
 
 
+@given(st.integers(0, 1000))
+def test_a_takeover_is_asked_only_where_another_can_do_the_work(seed):
+    full = schedule(seed, FEWEST_IN_FULL, SERVICES, is_full=True)
+    covered = {(fault.blow, *fault.victims) for fault in full if fault.needs_takeover}
+    assert {victim for _, victim in covered} <= {*SERVICES, *BROKERS, *SERVICE_HOSTS}
+    assert {blow for blow, victim in covered if victim in BROKERS} == {"outage", "freeze", "partition"}
+    assert {blow for blow, victim in covered if victim not in BROKERS} == {"outage", "freeze", "partition"}
+    assert {f"freeze of {store}" for store in STORES} <= {fault.kind for fault in full}
+
+    short, scaled = schedule(seed, FEWEST, SERVICES, is_full=False), ()
+    for fault in short:
+        scaled = {FaultType.SCALE_UP: fault.victims, FaultType.SCALE_DOWN: ()}.get(fault.blow, scaled)
+        assert not fault.needs_takeover
+        assert fault.blow is not FaultType.FREEZE or fault.victims[0] in scaled
+
+
 def test_a_kind_of_fault_that_met_no_work_or_never_came_is_missed():
-    idle, skipped, *others = faults = schedule(1, FEWEST, SERVICES)
+    idle, skipped, *others = faults = schedule(1, FEWEST, SERVICES, is_full=False)
     assert missed(faults, [InjectedFault(fault, 1) for fault in faults]) == []
     assert missed(faults, [InjectedFault(idle, 0), *(InjectedFault(one, 1) for one in others)]) == sorted(
         [idle.kind, skipped.kind]
