@@ -85,8 +85,9 @@ def replace(
         db.execute(insert(repeats).values(filing_id=filing_id, found_at=now()), new)
 
     if screening != before:
-        facts = {"awb": awb, "filing_id": filing_id, "outcome": screening.outcome, "kept_pages": screening.kept_pages}
-        facts |= {"pages": screening.pages, "unchecked": screening.unchecked, "repeats": screening.repeats}
+        facts: dict[str, object] = {"awb": awb, "filing_id": filing_id, "outcome": screening.outcome}
+        facts |= {"kept_pages": screening.kept_pages, "pages": screening.pages}
+        facts |= {"unchecked": screening.unchecked, "repeats": screening.repeats}
         audit.record(db, submission.site, by or SYSTEM, "filing.screened", submission.id, **facts)
     if earlier != later:
         for kind in Likeness.HELD, Likeness.POSSIBLE:

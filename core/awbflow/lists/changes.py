@@ -31,7 +31,8 @@ def lock_checked_version(db: Connection, site: str) -> int | None:
     own = select(list_rechecks.c.version).filter_by(site=site)
     if db.scalar(own) is None:
         statements.add_if_new(db, list_rechecks, {"site": site, "version": 0})
-    return db.scalar(own.with_for_update(skip_locked=True))
+    version: int | None = db.scalar(own.with_for_update(skip_locked=True))
+    return version
 
 
 def take(db: Connection, site: str, checked: int, version: int) -> set[str | int] | None:
