@@ -54,7 +54,8 @@ class Forwarder:
     def running(self, **settings):
         chosen = Settings(**QUICK | settings)
         own = fetching.stage(chosen), publisher.stage(), delivery.stages(chosen)[0], tagging.stage(chosen)
-        eager = (replace(one, tick_seconds=min(one.tick_seconds, 0.1)) for one in (*self._readers, *own))
+        wanted = (one for one in (*self._readers, *own) if one.name != "backlog")  # the tests set the shedding
+        eager = (replace(one, tick_seconds=min(one.tick_seconds, 0.1)) for one in wanted)
         with working(self.ports, *eager, **QUICK | settings):
             yield
 

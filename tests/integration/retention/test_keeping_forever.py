@@ -81,6 +81,7 @@ def test_an_upgrade_keeps_only_the_periods_that_someone_chose(ports):
             audit.record(
                 db, name, "user ann", "retention.set", changed={f"retention.{one}": kept[one] for one in chosen}
             )
+    with ports.database.transaction() as db:
         with Operations.context(MigrationContext.configure(db)):
             script.module._drop_unchosen_periods()
         assert sites.get(db, "untouched").retention.derivative_days == 9

@@ -49,8 +49,9 @@ class KafkaSubscription:
 
     def poll(self, seconds: float, most: int = 1) -> list[Record]:
         if self._ahead:
-            self._held, self._ahead = self._ahead, []
-            self._consumer.resume(self._consumer.assignment())
+            self._held, self._ahead = self._ahead[:most], self._ahead[most:]
+            if not self._ahead:
+                self._consumer.resume(self._consumer.assignment())
         while len(self._held) < most and (message := self._next(0 if self._held else seconds)) is not None:
             self._held.append(message)
         self._polled_at = time.monotonic()
@@ -72,8 +73,8 @@ class KafkaSubscription:
         self._held = []
 
     def close(self) -> None:
-        self._is_closing = True
         """Leaves the group. It would wait for a frozen broker without limit, and then the session ends by itself."""
+        self._is_closing = True
         with suppress(TimeoutError):
             in_background(self._consumer.close).result(_SECONDS_TO_LEAVE)
 

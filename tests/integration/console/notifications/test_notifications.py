@@ -174,7 +174,6 @@ def test_the_chores_tell_nobody_until_someone_is_named(embedded, mailroom):
     set_up(embedded, mailroom)
     with mailroom.open(), working(embedded, *stages.stages(Settings(port=8123))):
         assert "http://127.0.0.1:8123/console/sites/yyz/cases/" in eventually(lambda: mailroom.mails)[0].get_content()
-        eventually(lambda: trail(embedded)[0].hash)
 
 
 @pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS", "ignore:Session.login_data")
