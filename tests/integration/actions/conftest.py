@@ -13,6 +13,7 @@ from awbflow.infra.settings import ClusterSettings
 from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from awbflow_batch.assemble import Assembler
+from tests.support.basics import RecordedEvents
 from tests.support.deliveries import DEPLOYMENT
 from tests.support.desk import Desk
 
@@ -31,6 +32,7 @@ def _deployment(servers):
 @pytest.fixture
 def cluster(_deployment, tmp_path):
     """One deployment, emptied for each test: these publish nothing, and a new one costs a second."""
+    RecordedEvents.by_database.pop(_deployment.database.engine.url, None)
     with _deployment.database.transaction() as db:
         for table in reversed(metadata.sorted_tables):
             if table.name != "audit":  # which is append-only

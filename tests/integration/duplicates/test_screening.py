@@ -151,7 +151,8 @@ def test_resaved_copies_that_arrive_together_give_one_original(station):
     assert sorted(station.held(*copies)) == [[], [1], [1], [1], [1]]
 
 
-def test_a_continued_shipment_keeps_its_number_when_an_older_page_is_released_into_it(small_station):
+def test_a_continued_shipment_keeps_its_number_when_an_older_page_is_released_into_it(small_station, monkeypatch):
+    monkeypatch.setattr(batching, "_SECONDS_A_TICK", 0)  # one batch a tick
     small_station.take(page(1))
     older = small_station.take(joined(page(1)))
     small_station.take(joined(page(2), page(3)))

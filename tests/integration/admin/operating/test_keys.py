@@ -81,6 +81,7 @@ def test_doctor_tells_whether_the_keys_fit_and_are_well_kept(embedded, tmp_path_
 def test_a_cluster_is_warned_without_a_key_and_not_set_up_with_a_wrong_one(
     cluster, cluster_environment, on_cluster, tmp_path, monkeypatch
 ):
+    cluster.bus.check("live", ["submitted"])  # which makes the topics
     assert about("keys", on_cluster("doctor --service ingress --json"))[0].startswith("warning: Encryption is off")
     assert in_the_clear(cluster_environment) == ["the store has no site's objects"]
     cluster.objects.put("sites/yyz/before", BytesIO(b"names"))
