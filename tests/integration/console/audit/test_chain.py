@@ -7,8 +7,10 @@ from sqlalchemy.exc import IntegrityError
 
 from awbflow.audit import entries, store as audit
 from awbflow.audit.verify import verify
+from awbflow.db import tables
 from awbflow.domain.audit import Head
 from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
 from awbflow_match import housekeeping
 from tests.support.commands import command, execute, unguard, write
 from tests.support.console import trail, why_of
@@ -133,7 +135,8 @@ def test_a_reason_can_be_erased_and_the_chain_holds(embedded):
 
 def test_writers_wait_for_nobody_and_a_late_commit_is_sealed_later(cluster):
     with cluster.database.transaction() as slow:
-        audit.record(slow, "yyz", "system", "came.first")
+        entry = {"site": "yyz", "at": now(), "actor": "system", "action": "came.first", "facts": {}}
+        slow.execute(tables.audit.insert(), entry)  # as `record` does just before the commit
         write(cluster, action="came.second")
         (head,) = audit.seal(cluster.database)
     audit.seal(cluster.database)
