@@ -193,6 +193,11 @@ class TestTheMastersPapers:
         assert fates(MANIFEST, scanned(page("", *table(A, B)))) == [MASTER, MASTER]
         assert fates(MANIFEST, scanned(page("", *table(B)))) == [MASTER, "doubtful_number"]
 
+    def test_a_scanned_later_page_is_not_the_house_s_by_its_header_or_its_parties(self):
+        later = scanned(page("", "House AWB", (B, "12", "140.5", "Harbour Marine Ltd"), KESTREL, HARBOUR))
+        manifest, doubted, house = fates(MANIFEST, later, waybill("176-48219371", "SZX-2701002"))
+        assert (manifest, doubted == B, house) == (MASTER, False, B)
+
     def test_a_later_page_with_a_block_for_each_house_needs_its_count(self):
         first, second = ("MANIFEST", MAWB, f"HAWB: {A}", KESTREL, HARBOUR), ("", f"HAWB: {B}", KESTREL, PRAIRIE)
         assert fates(page(*first, "Page 1 of 2"), page(*second, "Page 2 of 2")) == [MASTER, MASTER]

@@ -73,12 +73,12 @@ class HousePages:
         page = _Page(sheets)
         for sheet in sheets:
             _caption_across_skew(filter(self._is_house, places), labels, sheet)
-        titles = (one for one in labels if one.term in HOUSE_TERMS and one.style is LabelStyle.BARE)
-        is_titled_house = facts.kind in _MAY_BE_WAYBILLS and any(map(page.is_title, titles))
-        if is_titled_house and facts.kind is not PageKind.WAYBILL and not _has_invoice(facts):
-            facts = replace(facts, kind=PageKind.WAYBILL, has_heading=True)
         houses = [one for one in places if self._is_house(one) and one.caption is not Caption.CONTRARY]
         is_table = any(map(page.is_in_table, houses))
+        titles = (one for one in labels if one.term in HOUSE_TERMS and one.style is LabelStyle.BARE)
+        is_titled_house = facts.kind in _MAY_BE_WAYBILLS and any(page.is_title(one, is_table) for one in titles)
+        if is_titled_house and facts.kind is not PageKind.WAYBILL and not _has_invoice(facts):
+            facts = replace(facts, kind=PageKind.WAYBILL, has_heading=True)
         has_master = any(is_valid(run.value, self._carriers) for one in places for run in one.runs)
         # One house in a row of boxes may also be on an invoice whose title was not read.
         is_list = is_table and (
@@ -201,14 +201,14 @@ class _Page:
     def stands_out(self, row: Row) -> bool:
         return row.size >= STANDS_OUT * self._main.usual_size
 
-    def is_title(self, label: Label) -> bool:
-        """Whether it heads the page. A column's header, or a word in a box of goods, does not."""
+    def is_title(self, label: Label, has_table: bool) -> bool:
+        """Whether it heads the page. A column's header does not, even if the other headers were not read."""
         row = self._main.row_at(label.frame) if label.line.turn == self._main.turn else None
         other_words = _WORD.findall(f"{label.line.text[: label.start]} {label.line.text[label.end :]}")
         if row is None or len(other_words) > _MOST_IN_TITLE:
             return False
         is_first = row in self._main.rows[:2] and len(self._main.level_with(row)) < _FEWEST_OTHER_CELLS
-        return label.term is Term.HOUSE_NAME and (self.stands_out(row) or is_first)
+        return label.term is Term.HOUSE_NAME and (self.stands_out(row) or (is_first and not has_table))
 
     def wording(self, text: PageText) -> set[Wording]:
         titles = [row.line for row in self.corner_rows() if self.stands_out(row)]

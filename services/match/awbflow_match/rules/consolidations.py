@@ -73,7 +73,8 @@ class Consolidations:
     def may_go_under(self, awb: str, shown: ShownNumbers, paper: Paper) -> bool:
         """Whether it is of the right level: only the master's own papers go under a master, and none under a house."""
         if self.is_house(awb):
-            return not _has_level(paper.facts, Level.MASTER) or any(one.value == awb for one in shown.own)
+            may_be_masters = _has_level(paper.facts, Level.MASTER) or _has_level(paper.facts, Level.EITHER)
+            return not may_be_masters or any(one.value == awb for one in shown.own)
         if self.has_houses(awb) or (self._may_be_master(awb) and _is_houses(shown, paper)):
             # A waybill that does not show the master is not the master's, whatever ties it there.
             has_claim = bool(shown.own) or paper.kind not in CARRIERS_PAPERS or _has_level(paper.facts, Level.MASTER)
