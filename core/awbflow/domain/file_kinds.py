@@ -8,7 +8,7 @@ HEAD_BYTES = 1024
 """How much of a file `kind_of` looks at."""
 
 
-class Family(Enum):
+class Category(Enum):
     PDF = auto()
     PICTURE = auto()
     OFFICE = auto()
@@ -21,7 +21,7 @@ class Family(Enum):
 class FileKind:
     name: str
     """For a picture, Pillow's name for the format."""
-    family: Family
+    category: Category
     start: bytes | None
     """A pattern that its first bytes match, or None if they do not tell."""
     suffixes: tuple[str, ...]
@@ -38,27 +38,31 @@ _CMS = (
     rb"|-----BEGIN (?:PKCS7|CMS)-----|MI\S{1,6}?(?:GCSqGSIb3DQEH|YJKoZIhvcNAQc|BgkqhkiG9w0BB)"  # the same in base64
 )
 
-PDF = FileKind("PDF", Family.PDF, rb"%PDF-", (".pdf",))
-JPEG = FileKind("JPEG", Family.PICTURE, rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"))
-PNG = FileKind("PNG", Family.PICTURE, rb"\x89PNG\r\n\x1a\n", (".png",))
-TIFF = FileKind("TIFF", Family.PICTURE, rb"II[*+]\0|MM\0[*+]", (".tif", ".tiff"))
-AVIF = FileKind("AVIF", Family.PICTURE, _AVIF_BRAND, (".avif",))
-HEIF = FileKind("HEIF", Family.PICTURE, _HEIF_BRAND, (".heic", ".heif", ".hif"))
-WEBP = FileKind("WEBP", Family.PICTURE, rb"RIFF....WEBP", (".webp",))
-GIF = FileKind("GIF", Family.PICTURE, rb"GIF8[79]a", (".gif",))
-BMP = FileKind("BMP", Family.PICTURE, rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", (".bmp",))
-JPEG2000 = FileKind("JPEG2000", Family.PICTURE, rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51", (".jp2", ".j2k", ".jpf"))
-ZIP = FileKind("ZIP", Family.CONTAINER, rb"PK\x03\x04|PK\x05\x06", (".zip", ".docx", ".xlsx", ".odt", ".ods", ".pptx"))
-OLE = FileKind("OLE", Family.CONTAINER, rb"\xd0\xcf\x11\xe0", (".msg", ".doc", ".xls"))
-TNEF = FileKind("TNEF", Family.CONTAINER, rb"\x78\x9f\x3e\x22", (".dat",))
-MAIL = FileKind("MAIL", Family.CONTAINER, None, (".eml",))
-SIGNED = FileKind("SIGNED", Family.CONTAINER, _CMS, (".p7m",))
-RTF = FileKind("RTF", Family.OFFICE, rb"\{\\rtf", (".rtf",))
-TEXT = FileKind("TEXT", Family.OFFICE, None, (".txt", ".csv"))
+PDF = FileKind("PDF", Category.PDF, rb"%PDF-", (".pdf",))
+JPEG = FileKind("JPEG", Category.PICTURE, rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"))
+PNG = FileKind("PNG", Category.PICTURE, rb"\x89PNG\r\n\x1a\n", (".png",))
+TIFF = FileKind("TIFF", Category.PICTURE, rb"II[*+]\0|MM\0[*+]", (".tif", ".tiff"))
+AVIF = FileKind("AVIF", Category.PICTURE, _AVIF_BRAND, (".avif",))
+HEIF = FileKind("HEIF", Category.PICTURE, _HEIF_BRAND, (".heic", ".heif", ".hif"))
+WEBP = FileKind("WEBP", Category.PICTURE, rb"RIFF....WEBP", (".webp",))
+GIF = FileKind("GIF", Category.PICTURE, rb"GIF8[79]a", (".gif",))
+BMP = FileKind("BMP", Category.PICTURE, rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", (".bmp",))
+JPEG2000 = FileKind(
+    "JPEG2000", Category.PICTURE, rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51", (".jp2", ".j2k", ".jpf")
+)
+ZIP = FileKind(
+    "ZIP", Category.CONTAINER, rb"PK\x03\x04|PK\x05\x06", (".zip", ".docx", ".xlsx", ".odt", ".ods", ".pptx")
+)
+OLE = FileKind("OLE", Category.CONTAINER, rb"\xd0\xcf\x11\xe0", (".msg", ".doc", ".xls"))
+TNEF = FileKind("TNEF", Category.CONTAINER, rb"\x78\x9f\x3e\x22", (".dat",))
+MAIL = FileKind("MAIL", Category.CONTAINER, None, (".eml",))
+SIGNED = FileKind("SIGNED", Category.CONTAINER, _CMS, (".p7m",))
+RTF = FileKind("RTF", Category.OFFICE, rb"\{\\rtf", (".rtf",))
+TEXT = FileKind("TEXT", Category.OFFICE, None, (".txt", ".csv"))
 
 # AVIF comes before HEIF, whose general brands it may use too.
 KINDS = (PDF, JPEG, PNG, TIFF, AVIF, HEIF, WEBP, GIF, BMP, JPEG2000, ZIP, OLE, TNEF, MAIL, SIGNED, RTF, TEXT)
-PICTURES = tuple(kind for kind in KINDS if kind.family is Family.PICTURE)
+PICTURES = tuple(kind for kind in KINDS if kind.category is Category.PICTURE)
 SUFFIXES = tuple(suffix for kind in KINDS for suffix in kind.suffixes)
 IN_WORDS = "a PDF, picture, Word, Excel or text file, ZIP file or mail"
 
